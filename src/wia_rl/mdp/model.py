@@ -38,6 +38,7 @@ class MDP:
         start: The probability of starting in each state.
         successes: Whether an episode whose last step is this outcome succeeded, if that is defined.
         in_costs: Whether the problem was stated in costs, which is how results are then shown.
+        is_estimate: Whether it was counted from samples, whose error no solver's bound covers.
         state_labels: The user's name for each state, if any.
         action_labels: The user's name for each action, if any.
         states_as_met: The labels in the order that a builder met them, if it then sorted them.
@@ -57,6 +58,7 @@ class MDP:
     start: NDArray[np.float64]
     successes: NDArray[np.bool_] | None = None
     in_costs: bool = False
+    is_estimate: bool = False
     state_labels: Sequence[Hashable] | None = None
     action_labels: Sequence[Hashable] | None = None
     states_as_met: tuple[Hashable, ...] | None = None
@@ -94,7 +96,7 @@ class MDP:
     def __repr__(self) -> str:
         return (
             f"MDP({self.n_states} states, {self.n_actions} actions, "
-            f"{len(self.next_states)} outcomes)"
+            f"{len(self.next_states)} outcomes{', estimated' * self.is_estimate})"
         )
 
     @classmethod
