@@ -46,7 +46,7 @@ class Counts:
         keys = 2 * (pairs * shape[0] + np.asarray(next_states, np.int64))
         keys, outcomes = np.unique(keys + np.asarray(terminated, bool), return_inverse=True)
         shares = np.ones(len(pairs)) if weights is None else np.asarray(weights, float)
-        totals = np.bincount(outcomes, shares, len(keys))
+        totals = np.bincount(outcomes, shares, len(keys)).astype(float)
         # About one of its own rewards, so that the mean of equal rewards is that reward exactly.
         paid, means = np.asarray(rewards, float), np.zeros(len(keys))
         means[outcomes] = paid
@@ -74,7 +74,7 @@ class Counts:
     def tries(self) -> NDArray[np.float64]:
         """States × actions: how often each pair was tried."""
         size = self.shape[0] * self.shape[1]
-        return np.bincount(self.pairs, self.weights, size).reshape(self.shape)
+        return np.bincount(self.pairs, self.weights, size).astype(float).reshape(self.shape)
 
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:

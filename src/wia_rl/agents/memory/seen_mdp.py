@@ -22,7 +22,7 @@ def seen_mdp(model: LearnedModel, spaces: Spaces, allowed: Flags | None) -> MDP:
     counts = Counts.of(spaces.shape, *(each[real] for each in (*columns, model.probabilities)))
     return counts.model(
         # A file from release 0.1.0 does not say where episodes began.
-        model.starts if model.starts.any() else counts.tries.any(axis=1),
+        model.starts if model.starts.any() else counts.tries.sum(axis=1) > 0,
         allowed,
         state_labels=_labels(spaces, 0),
         action_labels=_labels(spaces, 1),
