@@ -18,6 +18,7 @@ from wia_rl.mdp.observed import Observed
 from wia_rl.mdp.sealing import sealed, sealed_arrays, sealed_copy
 from wia_rl.mdp.search import from_function
 from wia_rl.mdp.system_equation import SystemEquation, from_system_equation, to_system_equation
+from wia_rl.spaces import Spaces
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,6 +47,9 @@ class MDP:
         shows_numbers: Whether its environment shows numbers, and the labels only explain them.
         observed: For a model derived from an environment, what that shows. States that share an
             observation share their label.
+        spaces: For an estimate of an environment: how its observations, with any bins, and its
+            actions are numbered as the model's.
+        samples: For such an estimate, states × actions: how many outcomes were counted.
     """
 
     n_states: int
@@ -65,6 +69,8 @@ class MDP:
     actions_as_met: tuple[Hashable, ...] | None = None
     shows_numbers: bool = False
     observed: Observed | None = None
+    spaces: Spaces | None = None
+    samples: NDArray[np.int64] | None = None
 
     def __post_init__(self) -> None:
         fields = vars(self)
@@ -347,6 +353,9 @@ class MDP:
         for name in ("next_states", "rewards", "terminated", "successes"):
             if getattr(self, name) is not None and getattr(self, name).shape != (count,):
                 raise ValueError(f"{name} must have one entry for each of the {count} outcomes")
+        for name in ("spaces", "samples"):
+            if getattr(self, name) is not None and getattr(self, name).shape != self.allowed.shape:
+                raise ValueError(f"{name} must be for the model's states and actions")
         stuck = ~self.allowed.any(axis=1)
         if stuck.any():
             raise ValueError(f"{self.name_state(int(stuck.argmax()))} has no allowed action")
@@ -384,4 +393,5 @@ _DTYPES = {
     "terminated": np.bool_,
     "start": np.float64,
     "successes": np.bool_,
+    "samples": np.int64,
 }
