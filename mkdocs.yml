@@ -12,7 +12,7 @@ nav:
       - Tuning: tuning.md
       - Pitfalls: pitfalls.md
       - Writing your own rule: own-rules.md
-      - Checkpoints: checkpoints.md
+      - Saving and loading: checkpoints.md
   - Environments:
       - Built in: environments.md
       - Your own: own-environments.md

@@ -7,7 +7,8 @@ import os
 import stat
 import uuid
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_LOADERS = {"checkpoint": "wia_rl.load", "sweep": "wia_rl.SweepResult.load"}
+Arrays = dict[str, NDArray[Any]]
+
+_LOADERS = {
+    "checkpoint": "wia_rl.load",
+    "sweep": "wia_rl.SweepResult.load",
+    "model": "wia_rl.MDP.load",
+    "solution": "wia_rl.Solution.load",
+}
 
 # An honest table of zeros compresses as well as a hostile one, so a ratio alone cannot judge.
 _FREE_BYTES = 128 * 2**20
 _MOST_INFLATION = 100
 
 
-def write_archive(
-    path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, NDArray[Any]]
-) -> None:
+class MissingClassError(ValueError):
+    """A file is sound, but names a class that this program lacks."""
+
+
+def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: Arrays) -> None:
     """Write an `.npz` to exactly this path. A kill or a full disk leaves an old file whole."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{uuid.uuid4().hex}.tmp"
@@ -50,7 +60,7 @@ def write_archive(
             draft.unlink()
 
 
-def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
     """The header and the arrays, or a `ValueError` if the file is damaged or not of this kind."""
     with open(path, "rb") as file:
         try:
@@ -67,8 +77,49 @@ def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str
             ) from error
 
 
+@contextmanager
+def opened(
+    path: str | os.PathLike[str], kind: str, newest: int
+) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """The header and the arrays of a file of this kind, for a block that finds any damage."""
+    header, arrays = read_archive(path)
+    source = os.fspath(path)
+    checked_version(header, kind, newest, source)
+    try:
+        yield header, arrays
+    except MissingClassError as error:
+        raise ValueError(f"{source} {error}") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ValueError(f"{source} is damaged ({fault})") from error
+
+
+def narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Whole numbers in the smallest type that holds them."""
+    low, high = int(numbers.min(initial=0)), int(numbers.max(initial=0))
+    return numbers.astype(np.min_scalar_type(min(low, -high - 1) if low else high))
+
+
+def checked_array(
+    arrays: Arrays, name: str, dtype: type, shape: tuple[int | None, ...], below: int | None = None
+) -> NDArray[Any]:
+    """An entry as this type, if it has this shape. Whole numbers must be from 0 to `below` - 1."""
+    array, kinds = arrays[name], "iu" if below is not None else np.dtype(dtype).kind
+    if array.dtype.kind not in kinds:
+        raise ValueError(f"{name} must be of the type {np.dtype(dtype)}, not {array.dtype}")
+    if array.ndim != len(shape) or any(
+        wanted not in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+    ):
+        expected = str(shape).replace("None", "n")
+        raise ValueError(f"{name} must have the shape {expected}, not {array.shape}")
+    if below is not None and array.size and not 0 <= int(array.min()) <= int(array.max()) < below:
+        raise ValueError(f"{name} must be from 0 to {below - 1}")
+    # Compiled code takes the byte of a flag to be 0 or 1.
+    return array.view(np.uint8) != 0 if kinds == "b" else np.ascontiguousarray(array, dtype)
+
+
 def checked_version(header: Any, kind: str, newest: int, source: str) -> int:
-    """The format version of a `"checkpoint"` or a `"sweep"`, or a `ValueError` about `source`."""
+    """The format version of a file of this kind, or a `ValueError` about `source`."""
     found = str(header.get("format")) if isinstance(header, dict) else None
     if found != f"wia_rl {kind}":
         hints = [

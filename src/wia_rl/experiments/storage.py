@@ -58,10 +58,7 @@ def write(
 
 def read(path: str | os.PathLike[str]) -> tuple[list[Runs], SettingLists, list[Failure]]:
     """What `write` was given, or a `ValueError` that says why the file is of no use."""
-    header, arrays = files.read_archive(path)
-    source = os.fspath(path)
-    files.checked_version(header, "sweep", _VERSION, source)
-    try:
+    with files.opened(path, "sweep", _VERSION) as (header, arrays):
         all_runs = []
         for index, entry in enumerate(header["runs"]):
             entry.update(seeds=tuple(entry["seeds"]), paths=tuple(entry["paths"]))
@@ -71,8 +68,6 @@ def read(path: str | os.PathLike[str]) -> tuple[list[Runs], SettingLists, list[F
             )
             all_runs.append(Runs(**entry))
         return all_runs, header["grid"], [Failure(*failure) for failure in header["failures"]]
-    except (KeyError, TypeError) as error:
-        raise ValueError(f"{source} is damaged ({error!r})") from error
 
 
 def _plain(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from wia_rl.mdp.graph import reachable
 from wia_rl.mdp.labels import checked_labels, in_rising_order, look_up, named, numbered
 from wia_rl.mdp.matrices import from_matrices
 from wia_rl.mdp.observed import Observed
+from wia_rl.mdp.saving.model_files import read_model, write_model
 from wia_rl.mdp.sealing import sealed, sealed_arrays, sealed_copy
 from wia_rl.mdp.search import from_function
 from wia_rl.mdp.system_equation import SystemEquation, from_system_equation, to_system_equation
@@ -77,6 +79,11 @@ class MDP:
         for name, dtype in _DTYPES.items():
             if fields[name] is not None:
                 fields[name] = sealed_copy(fields[name], dtype)
+        self._take_labels()
+        self._check()
+
+    def _take_labels(self) -> None:
+        fields = vars(self)
         for what, size in (("state", self.n_states), ("action", self.n_actions)):
             name, met_name = f"{what}_labels", f"{what}s_as_met"
             if fields[name] is not None:
@@ -87,7 +94,6 @@ class MDP:
                 met, labels = checked_labels(met_name, fields[met_name]), fields[name] or ()
                 reordered = met != labels and len(met) == size and not set(met).difference(labels)
                 fields[met_name] = met if reordered else None
-        self._check()
 
     def __getstate__(self) -> dict[str, Any]:
         # New views, so that an array copied along with the model is not the copy's own.
@@ -236,6 +242,15 @@ class MDP:
         vars(model).update(known)
         return model
 
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> MDP:
+        """What `save` wrote, or a `ValueError` that says why not. No code in the file is run."""
+        return read_model(path, cls)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write to exactly this path. A label that a file cannot hold is a `TypeError`."""
+        write_model(path, self)
+
     def to_system_equation(self) -> SystemEquation:
         """The arrays F, P, U and the costs g of a system equation with the same values.
 
@@ -288,20 +303,33 @@ class MDP:
 
         Their rows may still hold ordinary moves, as CliffWalking's goal does.
         """
-        owners = np.repeat(
-            np.arange(self.n_states, dtype=np.int32), np.diff(self.offsets[:: self.n_actions])
-        )
+        owners = self.outcome_states()
         possible = self.probabilities > 0
         inert = self.terminated & (self.next_states == owners) & (self.rewards == 0)
         terminal = np.ones(self.n_states, dtype=bool)
         terminal[owners[possible & ~inert]] = False
         ending = possible & self.terminated
         if not terminal[self.next_states[ending]].all():
-            moves = np.where(possible & ~self.terminated, self.next_states, owners)
-            live = reachable(self.offsets[:: self.n_actions], moves, np.flatnonzero(self.start))
+            live = self.reached
             entered = self.next_states[ending & live[owners]]
             terminal[entered[~live[entered]]] = True
         return sealed(terminal)
+
+    @cached_property
+    def reached(self) -> NDArray[np.bool_]:
+        """The states in which some policy can come to act, from the start."""
+        going_on = (self.probabilities > 0) & ~self.terminated
+        return sealed(self.reached_by(going_on))
+
+    def reached_by(self, outcomes: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The states to which the flagged outcomes lead from the start, with its own."""
+        moves = np.where(outcomes, self.next_states, self.outcome_states())
+        return reachable(self.offsets[:: self.n_actions], moves, np.flatnonzero(self.start))
+
+    def outcome_states(self) -> NDArray[np.int32]:
+        """The state that each outcome is from. It is as long as the model, so it is not kept."""
+        counts = np.diff(self.offsets[:: self.n_actions])
+        return np.arange(self.n_states, dtype=np.int32).repeat(counts)
 
     @cached_property
     def expected_rewards(self) -> NDArray[np.float64]:
@@ -372,6 +400,9 @@ class MDP:
                 f"the probabilities of {self.name_pair(np.flatnonzero(lengths)[wrong])} "
                 f"sum to {totals[wrong]:.12g}, not 1"
             )
+        self._check_start()
+
+    def _check_start(self) -> None:
         if not (
             self.start.shape == (self.n_states,)
             and self.start.min() >= 0

@@ -5,20 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from wia_rl.mdp.graph import Integers
-
-
-class Members(Protocol):
-    """Distinct values, which need not be hashable."""
-
-    members: Sequence[Any]
-
-    def find(self, label: Any) -> int:
-        """The position of a value, or −1."""
+from wia_rl.spaces import Listed
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -32,7 +24,7 @@ class Observed:
         contrast: Says in which attributes two states behind one observation differ.
     """
 
-    observations: Members
+    observations: Listed
     shown: Integers
     actions: Sequence[Any]
     contrast: Callable[[int, int], str] | None = None

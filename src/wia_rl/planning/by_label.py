@@ -32,7 +32,7 @@ def shared_numbers(model: MDP, numbers: Floats, error: float = 0.0) -> Floats:
     """The same for each label; NaN where its states differ."""
     if not (model.observed and model.hides_state):
         return numbers
-    firsts, chosen = model.observed.firsts, numbers[_speakers(model)]
+    firsts, chosen = model.observed.firsts, numbers[speakers(model)]
     live = np.where(model.terminal, chosen[model.observed.shown], numbers)
     lowest, highest = np.minimum.reduceat(live, firsts), np.maximum.reduceat(live, firsts)
     return np.where(_alike(lowest, highest, error), chosen, np.nan)
@@ -48,11 +48,11 @@ def action_in(model: MDP, policy: Integers, state: Any) -> Any:
 
 def choices_of(model: MDP, policy: Integers) -> Choices:
     """A policy that is the same behind each observation, for playing anywhere."""
-    table = policy[..., _speakers(model)] if model.hides_state else policy
+    table = policy[..., speakers(model)] if model.hides_state else policy
     return Choices.fixed(table, spaces_of(model))
 
 
-def _speakers(model: MDP) -> Integers:
+def speakers(model: MDP) -> Integers:
     """A state for each observation: one in which play goes on, if there is one."""
     assert model.observed is not None
     return np.lexsort((model.terminal, model.observed.shown))[model.observed.firsts]

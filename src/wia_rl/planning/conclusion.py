@@ -11,9 +11,9 @@ from wia_rl.planning.bellman import Estimate
 from wia_rl.planning.criteria import Criterion
 from wia_rl.planning.errors import ConvergenceError
 from wia_rl.planning.improvement import improvements
-from wia_rl.planning.iteration_log import IterationLog
+from wia_rl.planning.iteration_log import Iteration, IterationLog
 from wia_rl.planning.proof import Proof, Verdict
-from wia_rl.planning.solution import Iteration, Solution
+from wia_rl.planning.solution import Solution
 
 # A method gives its values, or a policy from which policy iteration is to start.
 Method = Callable[[Criterion, Proof, IterationLog], Estimate | Integers]

@@ -1,8 +1,17 @@
 """Counting a solver's iterations, and keeping them on request."""
 
+from typing import NamedTuple
+
 from wia_rl.checks import flag, whole_number
 from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Floats
+
+
+class Iteration(NamedTuple):
+    """The values that one iteration produced, and the policy that it used."""
+
+    values: Floats
+    policy: Integers
 
 
 class IterationLog:

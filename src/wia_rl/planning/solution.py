@@ -3,27 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from wia_rl.mdp import MDP
 from wia_rl.mdp.backups import TIE
 from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Flags, Floats
 from wia_rl.planning.by_label import action_in, choices_of, shared_number
+from wia_rl.planning.iteration_log import Iteration
+from wia_rl.planning.result import Result
+from wia_rl.planning.result_table import Columns, Rows
 from wia_rl.policies import Choices
 
 
-class Iteration(NamedTuple):
-    """The values that one iteration produced, and the policy that it used."""
-
-    values: Floats
-    policy: Integers
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Values:
+class Values(Result):
     """The values of a policy.
 
     Attributes:
@@ -34,14 +29,10 @@ class Values:
         shifted_values: `values` plus a constant, which keeps differences that `values` rounds away.
     """
 
-    model: MDP
     discount_factor: float
     values: Floats
     q_values: Floats
     shifted_values: Floats
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._summary()})"
 
     @property
     def cost_to_go(self) -> Floats:
@@ -74,6 +65,20 @@ class Values:
         """The value of an action in a state, both by label."""
         return self._shared(self.q_values[:, self.model.action_index(action)], state)
 
+    def table(self, q_values: bool = False) -> Columns:
+        """Columns for `pandas.DataFrame`: `state`, any `action`, `value` or `cost`, `terminal`.
+
+        Args:
+            q_values: Whether to add a column for each action, such as `value['left']`.
+        """
+        rows = Rows(self.model, getattr(self, "error_bound", 0.0))
+        figures = self._figures(rows, "cost" if self.model.in_costs else "value", q_values)
+        return rows.table(getattr(self, "policy", None), figures)
+
+    def _figures(self, rows: Rows, name: str, q_values: bool) -> Columns:
+        figures = {name: rows.amounts(self.values)}
+        return figures | rows.by_action(name, self.q_values) if q_values else figures
+
     def _shared(self, numbers: Floats, state: Any) -> float:
         return shared_number(self.model, numbers, state, getattr(self, "error_bound", 0.0))
 
@@ -86,7 +91,7 @@ class Values:
         start = f"start value {self.start_value:.6g}"
         if self.model.in_costs:
             start = f"start cost {0.0 - self.start_value:.6g}"
-        return f"{self.model.n_states} states, discount {self.discount_factor}, {start}"
+        return f"discount {self.discount_factor}, {start}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -150,6 +155,14 @@ class FiniteHorizonSolution(Values):
     def action(self, state: Any, step: int = 0) -> Any:
         """The label of the best action in the state with this label, after `step` steps."""
         return action_in(self.model, self.policy[step], state)
+
+    def _figures(self, rows: Rows, name: str, q_values: bool) -> Columns:
+        if q_values:
+            raise ValueError(
+                "the table has every step, but action values are kept only for the first; "
+                "read them from q_values or q_value(state, action)"
+            )
+        return {name: np.concatenate(list(map(rows.amounts, self.values_by_step[:-1])))}
 
     def _summary(self) -> str:
         return f"{super()._summary()}, horizon {len(self.policy)}"

@@ -10,7 +10,6 @@ import numpy as np
 
 from wia_rl.agents import Agent
 from wia_rl.mdp import MDP
-from wia_rl.mdp.graph import reachable
 from wia_rl.planning import Values
 from wia_rl.plot.board import Board, likeliest, subject_for
 from wia_rl.plot.canvas import literal
@@ -59,7 +58,7 @@ class Scene:
         live = ~model.terminal
         # A line has room for all, and what is out of reach does not hide the rest.
         if self._knows_start and len(self.components) > 1:
-            live &= _reached(model)
+            live &= model.reached
         return self._any_behind(model, live)
 
     def ends(self, source: Any) -> Flags:
@@ -172,10 +171,3 @@ def _view_of(problem: Problem) -> View:
     if is_changed("observation_space"):
         view = View(actions=view.actions, action_marks=view.action_marks, in_costs=view.in_costs)
     return view
-
-
-def _reached(model: MDP) -> Flags:
-    firsts = model.offsets[:: model.n_actions]
-    owners = np.arange(model.n_states, dtype=np.int32).repeat(np.diff(firsts))
-    moves = np.where((model.probabilities > 0) & ~model.terminated, model.next_states, owners)
-    return reachable(firsts, moves, np.flatnonzero(model.start))

@@ -1,5 +1,6 @@
 """Policies that users write out: arrays, which go by position, and dicts, which go by name."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -7,12 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wia_rl.mdp.cells import cells_of, is_missing, plain
 from wia_rl.problem import Subject
 from wia_rl.spaces import NONE, Indexer, Listed, match
 
 
 def as_mapping(policy: Any) -> Mapping[Any, Any] | None:
-    """A dict as it is, and a pandas Series or DataFrame with labels of its own as one."""
+    """A dict as it is; and as one, a solution's table, or a Series or DataFrame with labels."""
+    if (columns := _states_and_actions(policy)) is not None:
+        states, actions = (list(map(plain, cells_of(column))) for column in columns)
+        if len(mapping := dict(zip(states, actions, strict=True))) < len(states):
+            repeated = Counter(states).most_common(1)[0][0]
+            raise ValueError(
+                f"the policy has several rows for the state {repeated!r}. If it changes with "
+                "time, pass the rows of one step, or the solution itself"
+            )
+        return {state: None if is_missing(action) else action for state, action in mapping.items()}
     if isinstance(policy, Mapping):
         return policy
     if not (hasattr(policy, "to_dict") and hasattr(policy, "axes")):
@@ -26,6 +37,16 @@ def as_mapping(policy: Any) -> Mapping[Any, Any] | None:
         )
     is_numeric = np.asarray(policy).dtype.kind in "biuf"
     return policy.to_dict() if policy.ndim == 1 and (labelled[0] or not is_numeric) else None
+
+
+def _states_and_actions(table: Any) -> tuple[Any, Any] | None:
+    """The columns or the index of those names. They hold labels, even if these are 0, 1, 2."""
+    if getattr(getattr(table, "index", None), "name", None) == "state":
+        table = table.reset_index() if table.ndim == 2 or table.name == "action" else None
+    names = table if isinstance(table, Mapping) else getattr(table, "columns", ())
+    if "state" in names and "action" in names and getattr(table["state"], "ndim", 0) == 1:
+        return table["state"], table["action"]
+    return None
 
 
 def table_from_array(policy: Any, shape: tuple[int, int]) -> NDArray[Any]:

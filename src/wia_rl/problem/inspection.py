@@ -174,7 +174,7 @@ class Problem:
             masks = self.allowed(use_action_mask) if is_listed else self.models.explored.advice
         if model.observed is None:
             return Subject(self.spaces(), model, masks)
-        spaces = Spaces(model.observed.observations, action_indexer(self.action_space))  # type: ignore[arg-type]
+        spaces = Spaces(model.observed.observations, action_indexer(self.action_space))
         return Subject(spaces, model, masks, whole_spaces=self.spaces)
 
     def rows_under(self, spaces: Spaces) -> Indices | None:

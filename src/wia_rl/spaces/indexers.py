@@ -181,6 +181,8 @@ class Binned(Indexer):
         super().__init__(description)
         self.shape = tuple(description["shape"])
         edges, tilings = description["edges"], description.get("tilings")
+        if len(edges) != math.prod(self.shape):
+            raise ValueError(f"there are edges for {len(edges)} dimensions, not {self.shape}")
         self.discretizer = Tiles._over(edges, tilings) if tilings else Discretizer(edges=edges)
         self.size = self.discretizer.n_states
 

@@ -7,26 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from wia_rl.mdp import MDP
 from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Flags, Floats
 from wia_rl.planning.by_label import action_in, choices_of, shared_number
+from wia_rl.planning.result import Result
+from wia_rl.planning.result_table import Columns, Rows
 from wia_rl.policies import Choices
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class _Averages:
-    model: MDP
+class _Averages(Result):
     gain: Floats
     bias: Floats
     error_bound: float
-
-    def __repr__(self) -> str:
-        start = f"start gain {self.start_gain:.6g}"
-        if self.model.in_costs:
-            start = f"average cost {0.0 - self.start_gain:.6g}"
-        summary = f"{self.model.n_states} states, {start}, error <= {self.error_bound:.2g}"
-        return f"{type(self).__name__}({summary})"
 
     @property
     def start_gain(self) -> float:
@@ -42,6 +35,24 @@ class _Averages:
     def cost(self, state: Any) -> float:
         """The average cost of a step from this state, which is minus its gain."""
         return 0.0 - self.value(state)
+
+    def table(self) -> Columns:
+        """Columns for `pandas.DataFrame`: `state`, `action` or `stationary`, `gain`, `bias`.
+
+        On a model in costs, `cost` and `relative_cost` are the negatives of those two.
+        """
+        rows = Rows(self.model, self.error_bound)
+        gain, bias = ("cost", "relative_cost") if self.model.in_costs else ("gain", "bias")
+        figures = {gain: rows.amounts(self.gain), bias: rows.amounts(self.bias)}
+        if hasattr(self, "stationary"):
+            figures["stationary"] = rows.totals(self.stationary)
+        return rows.table(getattr(self, "policy", None), figures)
+
+    def _summary(self) -> str:
+        start = f"start gain {self.start_gain:.6g}"
+        if self.model.in_costs:
+            start = f"average cost {0.0 - self.start_gain:.6g}"
+        return f"{start}, error <= {self.error_bound:.2g}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

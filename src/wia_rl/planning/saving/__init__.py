@@ -1,0 +1,1 @@
+"""Results as files, which hold only an outline of their model."""
