@@ -51,7 +51,7 @@ def test_rewards_by_state_and_pair(settings, expected):
 
 def test_equal_axes_need_a_layout():
     moves = np.array([[[1, 0], [1, 0]], [[0, 1], [0, 1]]])
-    with pytest.raises(ValueError, match="two ways"):
+    with pytest.raises(ValueError, match="several ways"):
         MDP.from_matrices(moves, rewards=0)
     assert MDP.from_matrices(moves, 0, layout="sas").next_states.tolist() == [0, 0, 1, 1]
     assert MDP.from_matrices(moves, 0, layout="ass").next_states.tolist() == [0, 1, 0, 1]
@@ -108,7 +108,7 @@ def with_row(row):
         (MOVES, {"rewards": 0, "costs": 0}, "exactly one"),
         (MOVES, {"rewards": 0, "layout": "ass"}, "AxSxS"),
         (MOVES, {"rewards": 0, "terminal": [3]}, "states are 0 to 2"),
-        (MOVES, {"rewards": 0, "start": [0.5, 0.2, 0.2]}, "sum to 1"),
+        (MOVES, {"rewards": 0, "start": [0.5, 0.2, 0.2]}, "start sum to 0.9, not 1"),
         (np.eye(2), {"rewards": 0, "terminal": [0, 1]}, "True and False"),
         (np.ones((2, 3, 4)), {"rewards": 0}, "got the shape"),
         ([sparse.eye(2), sparse.eye(3)], {"rewards": 0}, r"transitions\[1\]"),

@@ -16,6 +16,7 @@ from wia_rl.envs.base import DiscreteEnvironment, Info, counted, forbidden_actio
 from wia_rl.envs.fixed import Fixed
 from wia_rl.envs.rendering import Frame, state_picture
 from wia_rl.mdp import MDP
+from wia_rl.problem.conversions import conversion_of
 from wia_rl.problem.description import Description, spaces_of
 from wia_rl.spaces import Indexer, shown_masks
 
@@ -50,7 +51,10 @@ class TabularEnv(DiscreteEnvironment):
         self, mdp: MDP, max_episode_steps: int | None = None, *, render_mode: str | None = None
     ) -> None:
         if not isinstance(mdp, MDP):
-            raise TypeError(f"mdp must be an MDP, got {type(mdp).__name__}; see MDP.from_matrices")
+            way_out = "make one with model_of(env)" if hasattr(mdp, "step") else conversion_of(mdp)
+            raise TypeError(
+                f"mdp must be an MDP, got {type(mdp).__name__}; {way_out or 'see MDP.from_table'}"
+            )
         if mdp.hides_state:
             raise ValueError(
                 "this model has hidden state, which a TabularEnv would show. Use wia_rl.tabulate "

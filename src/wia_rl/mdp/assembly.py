@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.checks import flags
-from wia_rl.mdp.averages import normalised
 from wia_rl.mdp.graph import Integers
 from wia_rl.mdp.labels import Labels, named
 from wia_rl.mdp.state_sets import start_distribution, state_set
@@ -74,7 +73,7 @@ def assemble(
             f"{named('action', action_labels, action)} sum to 0, not 1; "
             "forbid the action with allowed=, or list the state in terminal="
         )
-    probabilities = normalised(probabilities, counts)
+    probabilities = probabilities.astype(float, copy=False)
 
     # A terminal state's own rows become free loops, whatever they held.
     mask |= np.repeat(ends & ~mask.reshape(shape).any(axis=1), n_actions)

@@ -3,29 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.mdp.graph import Integers
 
-PROBABILITY_TOLERANCE = 1e-9
 _BLOCK = 1 << 15
-
-
-def normalised(probabilities: NDArray[Any], lengths: Integers) -> NDArray[np.float64]:
-    """A float64 copy, in which rows that were right to single precision sum to 1.
-
-    Such numbers often arrive as float64, from a file or a list.
-    """
-    result, lengths = probabilities.astype(float), lengths[lengths > 0]
-    totals = np.add.reduceat(result, np.cumsum(lengths) - lengths)
-    errors = np.abs(totals - 1)
-    near = errors < (1e-5 if probabilities.dtype == np.float32 else 1e-6)
-    if (errors[near] > PROBABILITY_TOLERANCE).any():
-        result /= np.repeat(np.where(near, totals, 1.0), lengths)
-    return result
 
 
 def row_means(

@@ -55,6 +55,11 @@ class Columns:
         names = self._names[role]
         return bool(names) and all(self._find(name) is not None for name in names)
 
+    def require(self, *roles: str) -> None:
+        """Refuse a table that lacks one of these."""
+        for role in roles:
+            self._places(role)
+
     def name_row(self, row: int) -> str:
         """A row as messages name it: by the frame's index, or else by its position from 0."""
         row = int(row)

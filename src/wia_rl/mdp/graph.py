@@ -56,3 +56,18 @@ def reachable(offsets: Integers, targets: Integers, sources: Integers) -> NDArra
                 queue.append(target)
     reached[queue] = True
     return reached
+
+
+def inert_states(
+    offsets: Integers,
+    probabilities: NDArray[np.float64],
+    next_states: Integers,
+    rewards: NDArray[np.float64],
+    terminated: NDArray[np.bool_],
+) -> NDArray[np.bool_]:
+    """The states whose every outcome ends the episode there, unpaid. `offsets` are by state."""
+    owners = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+    inert = np.ones(len(offsets) - 1, dtype=bool)
+    stays = terminated & (next_states == owners) & (rewards == 0)
+    inert[owners[(probabilities > 0) & ~stays]] = False
+    return inert

@@ -12,6 +12,7 @@ from wia_rl.checks import whole_number
 from wia_rl.mdp.graph import Integers, spans
 
 Labels = Sequence[Hashable] | None
+_MOST_PAIRS = 200_000_000
 
 
 def checked_labels(
@@ -32,6 +33,15 @@ def checked_labels(
     if any(issubclass(kind, np.integer) for kind in set(map(type, result))):
         return tuple(int(label) if isinstance(label, np.integer) else label for label in result)
     return result
+
+
+def check_pairs(n_states: int, n_actions: int) -> None:
+    """Refuse so many labels that a table of states by actions would not fit in memory."""
+    if n_states * n_actions > _MOST_PAIRS:
+        raise ValueError(
+            f"{n_states:,} states x {n_actions:,} distinct actions is over the limit of "
+            f"{_MOST_PAIRS:,} pairs; use the same action labels in every state"
+        )
 
 
 def are_whole_numbers(labels: Labels) -> bool:

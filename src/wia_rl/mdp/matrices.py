@@ -8,20 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.mdp.assembly import assemble, holds_sparse, unboxed
+from wia_rl.mdp.columns import tidied
+from wia_rl.mdp.frames import is_labelled
+from wia_rl.mdp.legal_actions import spread_pairs
+from wia_rl.mdp.nested import is_nested
 from wia_rl.mdp.tables import Tables
 
 _FORMS = "SxAxS, AxSxS, (S*A)xS, or a list or a dict of one SxS matrix an action"
+_PAIRS = "If it has a row for each allowed pair, as in QuantEcon, pass pairs=(s_indices, a_indices)"
+_SSA = 'layout="ssa" for [state, next state, action], as in R and MATLAB'
 
 
-def from_matrices(transitions: Any, layout: str | None, **settings: Any) -> dict[str, Any]:
+def from_matrices(
+    transitions: Any, layout: str | None, listed: Any, normalize: bool, **settings: Any
+) -> dict[str, Any]:
     """The fields of `MDP.from_matrices`."""
-    if layout not in (None, "sas", "ass"):
-        raise ValueError(f'layout must be "sas" or "ass", got {layout!r}')
-    tables = Tables(layout, settings)
+    if layout not in (None, "sas", "ass", "ssa"):
+        raise ValueError(f'layout must be "sas", "ass" or "ssa", got {layout!r}')
+    if is_nested(transitions):
+        raise TypeError("this is a P that lists outcomes; read it with MDP.from_table(P)")
+    if listed is not None:
+        (transitions, settings), layout = spread_pairs(listed, transitions, settings), None
+    elif is_labelled(transitions, 2) and "probability" in map(tidied, transitions.columns):
+        raise TypeError("this table has a row for each outcome; read it with MDP.from_table(table)")
+    tables = Tables(layout, settings, normalize)
     rows = _rows_by_pair(tables.transitions(transitions), layout, "transitions")
     n_pairs, n_states = rows.shape
     if n_states == 0 or n_pairs % n_states:
-        raise ValueError(f"transitions must be {_FORMS}; got the shape {rows.shape}")
+        raise ValueError(f"transitions must be {_FORMS}; got the shape {rows.shape}. {_PAIRS}")
     shape = (n_states, n_pairs // n_states)
     pairs, next_states = rows.nonzero()
 
@@ -50,11 +64,13 @@ def from_matrices(transitions: Any, layout: str | None, **settings: Any) -> dict
 
 def _rows_by_pair(table: Any, layout: str | None, name: str) -> Any:
     """Any accepted form as one matrix, dense or CSR, whose row s·A + a belongs to (s, a)."""
-    if holds_sparse(table):
-        return _sparse_rows(table, layout, name)
     by_action = isinstance(table, (list, tuple)) and all(
         isinstance(item, np.ndarray) for item in table
     )
+    if layout == "ssa" and (by_action or holds_sparse(table)):
+        raise ValueError(f'layout="ssa" is for one dense array with three axes, unlike {name}')
+    if holds_sparse(table):
+        return _sparse_rows(table, layout, name)
     try:
         array = np.asarray(table)
         array = array if array.dtype == np.float32 else array.astype(float, copy=False)
@@ -64,17 +80,21 @@ def _rows_by_pair(table: Any, layout: str | None, name: str) -> Any:
         return array[_state_major(*array.shape)] if layout == "ass" else array
     if array.ndim != 3:
         raise ValueError(f"{name} must be {_FORMS}; got the shape {array.shape}")
+    if layout == "ssa" and array.shape[0] == array.shape[1]:
+        return array.swapaxes(1, 2).reshape(-1, len(array))
     fitting = [
         form for axis, form in enumerate(("sas", "ass")) if array.shape[axis] == len(array.T)
     ]
     if layout is None and len(fitting) == 2 and not by_action and array.size > 1:
         raise ValueError(
-            f"{name} of the shape {array.shape} can be read in two ways: pass "
-            'layout="sas" for [state, action, next state] or "ass" for [action, state, next state]'
+            f"{name} of the shape {array.shape} can be read in several ways: pass "
+            'layout="sas" for [state, action, next state], layout="ass" for '
+            f"[action, state, next state], or {_SSA}"
         )
     if not fitting or layout not in (None, *fitting):
         expected = _FORMS if layout is None else "x".join(layout.upper())
-        raise ValueError(f"{name} must be {expected}; got the shape {array.shape}")
+        advice = f". Pass {_SSA}" if array.shape[0] == array.shape[1] else ""
+        raise ValueError(f"{name} must be {expected}; got the shape {array.shape}{advice}")
     if (layout or fitting[-1]) == "ass":
         array = array.swapaxes(0, 1)
     return array.reshape(array.shape[0] * array.shape[1], array.shape[2])

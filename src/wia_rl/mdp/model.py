@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wia_rl.mdp.averages import PROBABILITY_TOLERANCE, row_means
-from wia_rl.mdp.graph import reachable
+from wia_rl.checks import flag
+from wia_rl.mdp.averages import row_means
+from wia_rl.mdp.graph import inert_states, reachable
 from wia_rl.mdp.labels import checked_labels, in_rising_order, look_up, named, numbered
 from wia_rl.mdp.matrices import from_matrices
 from wia_rl.mdp.observed import Observed
+from wia_rl.mdp.outcome_table import from_table, to_table
 from wia_rl.mdp.saving.model_files import read_model, write_model
 from wia_rl.mdp.sealing import sealed, sealed_arrays, sealed_copy
 from wia_rl.mdp.search import from_function
+from wia_rl.mdp.sums import summing_to_one
 from wia_rl.mdp.system_equation import SystemEquation, from_system_equation, to_system_equation
 from wia_rl.spaces import Spaces
 
@@ -31,6 +34,8 @@ class MDP:
     `offsets[pair]:offsets[pair + 1]` of the outcome arrays. A pair with no outcomes is forbidden.
     A next state may occur twice in a list, and a probability may be 0. A model cannot be edited:
     the constructor copies what it is given, and `dataclasses.replace` makes a changed one.
+    Probabilities are scaled to sum to 1, which they must do within 1e-5, or within 0.05 if the
+    constructor or a builder is given `normalize=True`.
 
     Attributes:
         offsets: Where each pair's outcomes begin; `n_states * n_actions + 1` entries.
@@ -73,14 +78,15 @@ class MDP:
     observed: Observed | None = None
     spaces: Spaces | None = None
     samples: NDArray[np.int64] | None = None
+    normalize: InitVar[bool] = False
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, normalize: bool) -> None:
         fields = vars(self)
         for name, dtype in _DTYPES.items():
             if fields[name] is not None:
                 fields[name] = sealed_copy(fields[name], dtype)
         self._take_labels()
-        self._check()
+        self._check(flag("normalize", normalize))
 
     def _take_labels(self) -> None:
         fields = vars(self)
@@ -123,6 +129,7 @@ class MDP:
         max_outcomes: int = 20_000_000,
         compiled: bool = False,
         progress: bool | None = None,
+        normalize: bool = False,
     ) -> MDP:
         """The model of every state that can be reached from `start`, with labels kept.
 
@@ -139,13 +146,54 @@ class MDP:
                 States and actions must then be numbers or flat tuples of numbers.
             progress: Whether to count the states on a bar. By default one appears after a second
                 in a terminal or a notebook.
+            normalize: Whether to take probabilities that were rounded, and scale them.
 
         Raises:
             CompileError: If `compiled` is true and the function cannot be compiled.
         """
         limits = max_states, max_outcomes
         fields = from_function(outcomes, start, actions, in_costs, *limits, compiled, progress)
-        return cls._built(fields)
+        return cls._built(fields, normalize)
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Any,
+        *,
+        state: Any = "state",
+        action: Any = "action",
+        probability: Any = "probability",
+        next_state: Any = "next_state",
+        reward: Any = None,
+        cost: Any = None,
+        terminated: Any = None,
+        start: Any = None,
+        terminal: Any = None,
+        normalize: bool = False,
+    ) -> MDP:
+        """A model from a table with a row for each outcome, in any order and with any labels.
+
+        Args:
+            table: A data frame, a dict of columns, or Gymnasium's `P[state][action]`.
+            state: The name of its column, or a list of names whose cells make a tuple.
+            action: Likewise. An action with no rows in a state is forbidden there.
+            probability: The name of its column.
+            next_state: As `state`. It may be missing where the episode ends.
+            reward: The name of its column. By default the table has "reward" or "cost".
+            cost: In place of `reward`, to be minimised.
+            terminated: The name of a column that flags endings; by default "terminated", if any.
+            start: A state, a list of equally likely states, or a dict of their probabilities.
+            terminal: A state or a list. Entering one ends the episode; its rows are ignored.
+            normalize: Whether to take probabilities that were rounded, and scale them.
+        """
+        names = {"state": state, "action": action, "probability": probability}
+        names |= {
+            "next_state": next_state,
+            "reward": reward,
+            "cost": cost,
+            "terminated": terminated,
+        }
+        return cls._built(from_table(table, names, start, terminal, normalize), normalize)
 
     @classmethod
     def from_matrices(
@@ -154,13 +202,15 @@ class MDP:
         rewards: Any = None,
         *,
         costs: Any = None,
-        layout: Literal["sas", "ass"] | None = None,
+        layout: Literal["sas", "ass", "ssa"] | None = None,
+        pairs: tuple[ArrayLike, ArrayLike] | None = None,
         paid_on: Literal["entering", "leaving"] | None = None,
-        allowed: ArrayLike | None = None,
+        allowed: Any = None,
         start: Any = None,
         terminal: Any = None,
         state_labels: Iterable[Hashable] | None = None,
         action_labels: Iterable[Hashable] | None = None,
+        normalize: bool = False,
     ) -> MDP:
         """A model from transition matrices, which are copied and never made dense.
 
@@ -172,19 +222,23 @@ class MDP:
             rewards: One number, a vector by state, S×A by pair (where −inf forbids the pair), or
                 by transition in any of the forms of `transitions`.
             costs: In place of `rewards`, to be minimised.
-            layout: The order of the axes, needed for a dense array when S equals A.
+            layout: The order of the axes, needed for a dense array when S equals A, and for S×S×A.
+            pairs: The state and the action of each row, if only allowed pairs have one.
             paid_on: When an amount by state is paid; needed for that form.
-            allowed: S×A flags. The rows of forbidden pairs are ignored.
+            allowed: S×A flags, or the actions of each state. Forbidden pairs' rows are ignored.
             start: A state, a list of equally likely states, or S probabilities. By default, all
                 states that are not terminal are equally likely.
             terminal: States, or S flags. Entering one ends the episode; its rows are ignored.
             state_labels: A name for each state, in the order of the arrays. `start` and
                 `terminal` then take these names.
             action_labels: The same for actions.
+            normalize: Whether to take probabilities that were rounded, and scale them.
         """
         fields = from_matrices(
             transitions,
             layout,
+            pairs,
+            normalize,
             rewards=rewards,
             costs=costs,
             paid_on=paid_on,
@@ -194,14 +248,14 @@ class MDP:
             state_labels=state_labels,
             action_labels=action_labels,
         )
-        return cls._built(fields)
+        return cls._built(fields, normalize)
 
     @classmethod
     def from_system_equation(
         cls,
         next_states: ArrayLike,
         probabilities: ArrayLike,
-        allowed: ArrayLike | None = None,
+        allowed: Any = None,
         *,
         rewards: ArrayLike | None = None,
         costs: ArrayLike | None = None,
@@ -210,6 +264,7 @@ class MDP:
         terminal: Any = None,
         state_labels: Iterable[Hashable] | None = None,
         action_labels: Iterable[Hashable] | None = None,
+        normalize: bool = False,
     ) -> MDP:
         """A model from the arrays F[x, u, w], P[x, u, w] and U[x, u] of a system equation.
 
@@ -230,15 +285,15 @@ class MDP:
             state_labels=state_labels,
             action_labels=action_labels,
         )
-        return cls._built(fields)
+        return cls._built(fields, normalize)
 
     @classmethod
-    def _built(cls, fields: dict[str, Any]) -> MDP:
+    def _built(cls, fields: dict[str, Any], normalize: bool) -> MDP:
         fields = sealed_arrays(in_rising_order(fields))
         known = {
             name: fields.pop(name) for name in fields.keys() & {"expected_rewards", "is_dense"}
         }
-        model = cls(**fields)
+        model = cls(**fields, normalize=normalize)
         vars(model).update(known)
         return model
 
@@ -250,6 +305,10 @@ class MDP:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write to exactly this path. A label that a file cannot hold is a `TypeError`."""
         write_model(path, self)
+
+    def table(self) -> dict[str, NDArray[Any]]:
+        """Columns with a row for each outcome, which `pandas.DataFrame` and `from_table` take."""
+        return to_table(self)
 
     def to_system_equation(self) -> SystemEquation:
         """The arrays F, P, U and the costs g of a system equation with the same values.
@@ -303,14 +362,11 @@ class MDP:
 
         Their rows may still hold ordinary moves, as CliffWalking's goal does.
         """
-        owners = self.outcome_states()
-        possible = self.probabilities > 0
-        inert = self.terminated & (self.next_states == owners) & (self.rewards == 0)
-        terminal = np.ones(self.n_states, dtype=bool)
-        terminal[owners[possible & ~inert]] = False
-        ending = possible & self.terminated
+        outcomes = self.probabilities, self.next_states, self.rewards, self.terminated
+        terminal = inert_states(self.offsets[:: self.n_actions], *outcomes)
+        ending = (self.probabilities > 0) & self.terminated
         if not terminal[self.next_states[ending]].all():
-            live = self.reached
+            owners, live = self.outcome_states(), self.reached
             entered = self.next_states[ending & live[owners]]
             terminal[entered[~live[entered]]] = True
         return sealed(terminal)
@@ -354,7 +410,8 @@ class MDP:
     @cached_property
     def probability_error(self) -> float:
         """How far from 1, at most, the probabilities of a pair sum."""
-        return float(np.abs(self._totals() - 1).max())
+        totals = np.add.reduceat(self.probabilities, self.offsets[:-1][self.allowed.ravel()])
+        return float(np.abs(totals - 1).max())
 
     @cached_property
     def largest_reward(self) -> float:
@@ -365,10 +422,7 @@ class MDP:
     def _state_numbers(self) -> dict[Hashable, int] | None:
         return numbered(self.state_labels)
 
-    def _totals(self) -> NDArray[np.float64]:
-        return np.add.reduceat(self.probabilities, self.offsets[:-1][self.allowed.ravel()])
-
-    def _check(self) -> None:
+    def _check(self, normalize: bool) -> None:
         count = len(self.probabilities)
         lengths = np.diff(self.offsets)
         if (
@@ -393,22 +447,17 @@ class MDP:
         )
         if not np.isfinite(self.largest_reward):
             self._require("reward", self.rewards, np.isfinite(self.rewards))
-        if self.probability_error > PROBABILITY_TOLERANCE:
-            totals = self._totals()
-            wrong = (np.abs(totals - 1) > PROBABILITY_TOLERANCE).argmax()
-            raise ValueError(
-                f"the probabilities of {self.name_pair(np.flatnonzero(lengths)[wrong])} "
-                f"sum to {totals[wrong]:.12g}, not 1"
-            )
-        self._check_start()
+        chances = summing_to_one(self.probabilities, self.offsets, self.name_pair, normalize)
+        vars(self)["probabilities"] = sealed(chances)
+        self._check_start(normalize)
 
-    def _check_start(self) -> None:
-        if not (
-            self.start.shape == (self.n_states,)
-            and self.start.min() >= 0
-            and abs(self.start.sum() - 1) <= PROBABILITY_TOLERANCE
-        ):
+    def _check_start(self, normalize: bool = False) -> None:
+        if self.start.shape != (self.n_states,) or not self.start.min() >= 0:
             raise ValueError(f"start must be {self.n_states} probabilities that sum to 1")
+        starts = summing_to_one(
+            self.start, np.array([0, self.n_states]), lambda _: "start", normalize
+        )
+        vars(self)["start"] = sealed(starts)
 
     def _require(self, what: str, values: NDArray[Any], good: NDArray[np.bool_]) -> None:
         if not good.all():

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from wia_rl.checks import flag, whole_number
-from wia_rl.mdp.averages import normalised
 from wia_rl.mdp.compiled_search import Stop, compiled_search
 from wia_rl.mdp.graph import Integers, spans
+from wia_rl.mdp.labels import check_pairs
+from wia_rl.mdp.state_sets import start_probabilities
 from wia_rl.progress import Progress
 
-_LARGEST_TABLE = 200_000_000
+_BY_STATE = "For the legal actions of each state, pass actions=lambda state: legal[state]"
 
 
 def from_function(
@@ -34,7 +35,8 @@ def from_function(
     search = _Search(
         whole_number("max_states", max_states, 1), whole_number("max_outcomes", max_outcomes, 1)
     )
-    starts = _start_probabilities(start)
+    starts = start_probabilities(start)
+    _refuse_actions_by_state(actions, starts)
     for state in starts:
         search.state_numbers[state] = len(search.state_numbers)
     search.queue.extend(starts)
@@ -52,25 +54,22 @@ def _distinct(actions: Any) -> tuple[Hashable, ...]:
         return tuple(dict.fromkeys(actions))
     except TypeError as error:
         raise TypeError(
-            f"actions must be a list of hashable values, or how many there are; got {actions!r}"
+            f"actions must be a list of hashable values, or how many there are; got "
+            f"{actions!r:.200}. {_BY_STATE}"
         ) from error
 
 
-def _start_probabilities(start: Any) -> Mapping[Hashable, float]:
-    if isinstance(start, np.ndarray) or (isinstance(start, list) and len(set(start)) < len(start)):
-        raise ValueError(
-            f"start={start!r} could be one state or several; write one state as a tuple, and "
-            "several as a list without repeats or a dict of their probabilities"
-        )
-    if isinstance(start, Mapping):
-        starts = start
-    elif isinstance(start, (list, set, range)):
-        starts = {state: 1 / len(start) for state in start}
-    else:
-        starts = {start: 1.0}
-    if not starts:
-        raise ValueError("start must name at least one state")
-    return starts
+def _refuse_actions_by_state(actions: Any, starts: Iterable[Hashable]) -> None:
+    """Of a dict only the keys would be read, and be taken for the actions."""
+    if isinstance(actions, Mapping) and all(state in actions for state in starts):
+        rows = list(actions.values())
+        # Tuples of one length are more likely the move that each action stands for.
+        are_moves = all(isinstance(row, tuple) and len(row) == len(rows[0]) for row in rows)
+        if not are_moves and all(isinstance(row, (list, tuple, set, range)) for row in rows):
+            raise TypeError(
+                f"actions is a dict with the start among its keys. {_BY_STATE}; if its keys are "
+                "the actions, pass a list of them"
+            )
 
 
 class _Search:
@@ -160,11 +159,7 @@ class _Search:
 
     def fields(self, start: list[float], in_costs: bool) -> dict[str, Any]:
         n_states, n_actions = len(self.state_numbers), len(self.action_numbers)
-        if n_states * n_actions > _LARGEST_TABLE:
-            raise ValueError(
-                f"{n_states:,} states x {n_actions:,} distinct actions is over the limit of "
-                f"{_LARGEST_TABLE:,} pairs; use the same action labels in every state"
-            )
+        check_pairs(n_states, n_actions)
         # States met only at the end of an episode were not explored: every action is a free
         # loop there, so that any policy may be given for them.
         ends = np.array(sorted(self.only_ended_in), dtype=np.int64)
@@ -186,7 +181,7 @@ class _Search:
             "n_states": n_states,
             "n_actions": n_actions,
             "offsets": np.append(0, np.cumsum(lengths)),
-            "probabilities": normalised(probabilities, lengths),
+            "probabilities": probabilities,
             "next_states": np.append(self.next_states, ends.astype(np.int32))[order],
             "rewards": np.subtract(0.0, rewards, out=rewards) if in_costs else rewards,
             "terminated": terminated[order],

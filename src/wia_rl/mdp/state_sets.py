@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wia_rl.mdp.averages import normalised
 from wia_rl.mdp.axes import Axis
 from wia_rl.mdp.frames import entries_of, labels_of
 
@@ -94,9 +93,27 @@ def start_distribution(start: Any, ends: NDArray[np.bool_]) -> NDArray[np.float6
         given = np.atleast_1d(start)
         if given.size != ends.size:
             raise ValueError(f"start must be {len(ends)} probabilities that sum to 1")
-        return normalised(given.ravel(), np.array([given.size]))
+        return given.ravel().astype(float)
     else:
         chosen = state_set("start", start, len(ends))
     if not chosen.any():
         raise ValueError("start must name at least one state")
     return chosen / np.count_nonzero(chosen)
+
+
+def start_probabilities(start: Any) -> Mapping[Hashable, float]:
+    """The probability of each label, from a state, a list of states or a dict."""
+    if isinstance(start, np.ndarray) or (isinstance(start, list) and len(set(start)) < len(start)):
+        raise ValueError(
+            f"start={start!r} could be one state or several; write one state as a tuple, and "
+            "several as a list without repeats or a dict of their probabilities"
+        )
+    if isinstance(start, Mapping):
+        starts = start
+    elif isinstance(start, (list, set, range)):
+        starts = {state: 1 / len(start) for state in start}
+    else:
+        starts = {start: 1.0}
+    if not starts:
+        raise ValueError("start must name at least one state")
+    return starts

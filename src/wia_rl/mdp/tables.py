@@ -25,7 +25,9 @@ from wia_rl.mdp.frames import (
 )
 from wia_rl.mdp.graph import Integers
 from wia_rl.mdp.labels import are_whole_numbers
+from wia_rl.mdp.legal_actions import action_flags, lists_actions
 from wia_rl.mdp.state_sets import by_label, has_entry_a_state
+from wia_rl.mdp.sums import tolerance
 
 _Labels = list[Any] | None
 
@@ -33,8 +35,11 @@ _Labels = list[Any] | None
 class Tables:
     """Aligns one model's tables by their labels. What has none passes through as it is."""
 
-    def __init__(self, layout: str | None, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, layout: str | None, settings: dict[str, Any], normalize: bool = False
+    ) -> None:
         self._layout, self._settings = layout, dict(settings)
+        self._tolerance = tolerance(normalize)
         self.states = Axis("state", settings["state_labels"])
         self.actions = Axis("action", settings["action_labels"])
         # The rows of terminal states and forbidden pairs are ignored, so they may be left out.
@@ -56,8 +61,11 @@ class Tables:
         """The other arguments in bare forms, and the labels."""
         settings = self._settings
         for name in ("rewards", "costs", "allowed"):
-            if settings[name] is not None:
-                settings[name] = self._table(name, unboxed(settings[name]), *shape)
+            table = unboxed(settings[name])
+            if name == "allowed" and lists_actions(table, shape):
+                settings[name] = action_flags(table, self.states, self.actions, shape)
+            elif table is not None:
+                settings[name] = self._table(name, table, *shape)
         # A series may bring the labels in which the other of the two is written.
         for name in sorted(("start", "terminal"), key=lambda name: not is_labelled(settings[name])):
             value = settings[name]
@@ -170,7 +178,7 @@ class Tables:
         # `crosstab` leaves out a column of zeros, and the sums show whether that is what it was.
         if chances and targets is not None and len(targets) < self.states.size:
             totals = entries_of(name, frame).sum(axis=1)
-            if (totals < 1 - 1e-5).any():
+            if (totals < 1 - self._tolerance).any():
                 gap = first_gap(targets, self.states.size)
                 raise ValueError(
                     f"{name} has no column for {self.states.name(gap)}, and a row that sums to "

@@ -14,6 +14,7 @@ from wia_rl import checks
 from wia_rl.mdp import MDP
 from wia_rl.problem import calls, known
 from wia_rl.problem.classic import ClassicEnv
+from wia_rl.problem.conversions import conversion_of
 from wia_rl.problem.description import Grid, SuccessRule
 from wia_rl.problem.errors import NoModelError
 from wia_rl.problem.layers import tightest, unwrap, unwrap_vector
@@ -298,11 +299,10 @@ class Problem:
 
 
 def _not_an_environment(value: Any) -> str:
-    way_out = "it needs an observation_space and an action_space"
     if isinstance(value, str):
         way_out = f"build it with gymnasium.make({value!r})"
     elif isinstance(value, MDP):
         way_out = "make it one with TabularEnv(model)"
-    elif isinstance(value, (np.ndarray, list, tuple)):
-        way_out = "make a model of it with MDP.from_matrices"
+    else:
+        way_out = conversion_of(value) or "it needs an observation_space and an action_space"
     return f"expected an environment, got an object of type {type(value).__name__}; {way_out}"

@@ -94,6 +94,8 @@ def _model_from(env: Any, rule: SuccessRule | None) -> MDP:
     n_states, n_actions = spaces.observations.plain_size, spaces.actions.plain_size
     if not (n_states and n_actions):
         raise ValueError("both spaces must be Discrete and start at 0")
+    if getattr(env.P, "ndim", 0) == 3 and env.P.dtype != object:
+        raise ValueError("it is an array of probabilities, and does not say where episodes end")
     try:
         rows = [env.P[state] for state in range(n_states)]
         lists = [

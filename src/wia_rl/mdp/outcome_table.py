@@ -1,0 +1,213 @@
+"""Models from and to a table with a row for each outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wia_rl.checks import flag
+from wia_rl.mdp.cells import cells_of, label_column, plain
+from wia_rl.mdp.columns import Columns, tidied
+from wia_rl.mdp.frames import is_labelled
+from wia_rl.mdp.graph import Integers, inert_states
+from wia_rl.mdp.labels import check_pairs, numbered
+from wia_rl.mdp.nested import NestedColumns, is_nested
+from wia_rl.mdp.state_sets import start_distribution, start_probabilities
+from wia_rl.mdp.sums import summing_to_one
+
+_START, _ESTIMATE = "start_probability", "is_estimate"
+_ENDINGS = {"done", "terminal", "terminate", "terminates", "terminated", "end", "ends", "ended"}
+
+
+def from_table(
+    table: Any, names: dict[str, Any], start: Any, terminal: Any, normalize: bool
+) -> dict[str, Any]:
+    """The fields of `MDP.from_table`."""
+    columns = _columns_of(table, names)
+    in_costs = columns.has("cost")
+    amounts, probabilities = map(columns.numbers, ("cost" if in_costs else "reward", "probability"))
+    if probabilities.min() < 0:
+        columns.refuse("probability", int(probabilities.argmin()), "which is below 0")
+    ending = (
+        columns.flags("terminated") if columns.has("terminated") else np.zeros(len(columns), bool)
+    )
+    action_labels, (actions,) = columns.labels("action")
+    labels, (states, targets) = columns.labels(
+        "state", "next_state", ignoring={"next_state": ending}
+    )
+    if isinstance(columns, NestedColumns):
+        labels = list(dict.fromkeys([*labels, *map(plain, columns.states)]))
+    n_states, n_actions = len(labels), len(action_labels)
+    check_pairs(n_states, n_actions)
+
+    numbers = numbered(labels) or {}
+    is_end = np.zeros(n_states, dtype=bool)
+    is_end[_numbers_of("terminal", _listed(terminal, numbers), numbers)] = True
+    targets = np.where(targets < 0, states, targets)
+    ending |= is_end[targets]
+    is_blank = is_end | (np.bincount(states, minlength=n_states) == 0)
+    lost = is_blank[targets] & ~ending & ~is_end[states] & (probabilities > 0)
+    if lost.any():
+        columns.refuse(
+            "next_state",
+            int(lost.argmax()),
+            "but that state has no rows of its own. If episodes end there, pass "
+            f"terminal={[labels[state] for state in np.unique(targets[lost])[:10]]!r}",
+        )
+
+    # Where episodes are over, every action is a free loop, so that any policy may be given.
+    rows = np.flatnonzero(~is_end[states])
+    loops = np.flatnonzero(is_blank.repeat(n_actions))
+    pairs = np.append(states[rows] * n_actions + actions[rows], loops)
+    order = np.argsort(pairs, kind="stable")
+    offsets = np.append(0, np.bincount(pairs, minlength=n_states * n_actions).cumsum())
+
+    def arranged(column: NDArray[Any], in_loops: Any) -> NDArray[Any]:
+        return np.append(column[rows], np.broadcast_to(in_loops, loops.shape))[order]
+
+    def name_pair(pair: int) -> str:
+        own = rows[order[offsets[pair] : offsets[pair + 1]]]
+        where = ", ".join(dict.fromkeys(map(columns.name_row, own[:6]))) + ", ..." * (len(own) > 6)
+        state, action = divmod(pair, n_actions)
+        return (
+            f"state {labels[state]!r}, action {action_labels[action]!r} "
+            f"(column {names['probability']!r}, {where})"
+        )
+
+    fields: dict[str, Any] = {
+        "n_states": n_states,
+        "n_actions": n_actions,
+        "offsets": offsets,
+        "probabilities": summing_to_one(
+            arranged(probabilities, 1.0), offsets, name_pair, flag("normalize", normalize)
+        ),
+        "next_states": arranged(targets, loops // n_actions).astype(np.int32),
+        "rewards": arranged(0.0 - amounts if in_costs else amounts, 0.0),
+        "terminated": arranged(ending, True),
+        "in_costs": in_costs,
+        "is_estimate": columns.has(_ESTIMATE) and bool(columns.flags(_ESTIMATE).any()),
+        "state_labels": labels,
+        "action_labels": action_labels,
+    }
+    if start is not None:
+        return fields | {"start": _given_start(start, numbers)}
+    if columns.has(_START):
+        return fields | {"start": _start_in(columns, states, n_states, normalize)}
+    return fields | {"start": _usual_start(fields)}
+
+
+def to_table(model: Any) -> dict[str, NDArray[Any]]:
+    """See `MDP.table`, whose module imports this one."""
+    pairs = np.repeat(np.arange(len(model.offsets) - 1), np.diff(model.offsets))
+    states, actions = np.divmod(pairs, model.n_actions)
+    labels = _distinct_labels(model)
+    table = {
+        "state": label_column(labels, states),
+        "action": label_column(model.action_labels, actions),
+        "probability": model.probabilities,
+        "next_state": label_column(labels, model.next_states),
+        "cost" if model.in_costs else "reward": (-1 if model.in_costs else 1) * model.rewards + 0.0,
+        "terminated": model.terminated,
+    }
+    if not np.array_equal(model.start, _usual_start(vars(model))):
+        table[_START] = model.start[states]
+    if model.is_estimate:
+        table[_ESTIMATE] = np.ones(len(states), dtype=bool)
+    # In a table None is a gap, which only the next state of an ending may be.
+    is_gap = np.array([label is None for label in labels]) & model.terminal if labels else None
+    kept = np.ones(len(states), dtype=bool) if is_gap is None else ~is_gap[states]
+    return {name: column[kept] for name, column in table.items()}
+
+
+def _distinct_labels(model: Any) -> Any:
+    """A state that its observation does not tell from another becomes (observation, count)."""
+    if not model.hides_state:
+        return model.state_labels
+    shown, firsts, live = model.observed.shown, model.observed.firsts, ~model.terminal
+    is_alone = (np.bincount(shown)[shown] == 1) | (live & (np.bincount(shown, live)[shown] == 1))
+    counts = (np.arange(model.n_states) - firsts[shown]).tolist()
+    return [
+        label if alone else (label, count)
+        for label, alone, count in zip(model.state_labels, is_alone, counts, strict=True)
+    ]
+
+
+def _columns_of(table: Any, names: dict[str, Any]) -> Columns:
+    """A column that the user has named must be there. The others are looked for."""
+    named = [role for role in ("reward", "cost", "terminated") if names[role] is not None]
+    usual = ["terminated", _START, _ESTIMATE]
+    usual += [] if {"reward", "cost"} & set(named) else ["reward", "cost"]
+    roles = names | {role: role for role in usual if role not in named}
+    columns = (NestedColumns if is_nested(table) else Columns)(table, roles)
+    columns.require("state", "action", "probability", "next_state", *named)
+    if columns.has("reward") and columns.has("cost"):
+        raise ValueError("the table has rewards and costs; name one, as reward= or as cost=")
+    for header in () if columns.has("terminated") else columns.unused:
+        if tidied(header).removeprefix("is") in _ENDINGS:
+            raise ValueError(
+                f"column {header!r} may say where episodes end; pass terminated={header!r} if it "
+                "flags the outcomes that end them, and drop it otherwise"
+            )
+    return columns
+
+
+def _listed(states: Any, numbers: Mapping[Hashable, int]) -> list[Any]:
+    """From one label, which may be a tuple, or a collection of them."""
+    if states is None:
+        return []
+    is_one = isinstance(states, (tuple, frozenset)) and plain(states) in numbers
+    if is_one or isinstance(states, str) or not isinstance(states, Iterable):
+        return [states]
+    return cells_of(states)
+
+
+def _numbers_of(name: str, states: Iterable[Any], numbers: Mapping[Hashable, int]) -> list[int]:
+    labels, example = list(map(plain, states)), next(iter(numbers))
+    # Python would take 1.0 and True for the state 1.
+    for kind in {bool, float}.intersection(map(type, labels)).difference(map(type, numbers)):
+        if kind is bool or (name == "start" and sum(labels) == 1 < len(labels)):
+            raise ValueError(
+                f"{name} must name states, since a table gives them no order"
+                + "; give probabilities as a dict by state" * (name == "start")
+            )
+    for label in labels:
+        if label not in numbers:
+            raise ValueError(
+                f"there is {label!r} in {name}, but the table has no such state; "
+                f"one it has is {example!r}"
+            )
+    return [numbers[label] for label in labels]
+
+
+def _given_start(start: Any, numbers: Mapping[Hashable, int]) -> NDArray[np.float64]:
+    if is_labelled(start, 1) and start.dtype.kind == "f":
+        start = start.to_dict()
+    if not isinstance(start, Mapping):
+        start = _listed(start, numbers)
+        _numbers_of("start", start, numbers)
+        start = list(dict.fromkeys(map(plain, start)))
+    chances, result = start_probabilities(start), np.zeros(len(numbers))
+    result[_numbers_of("start", chances, numbers)] = list(chances.values())
+    return result
+
+
+def _start_in(
+    columns: Columns, states: Integers, n_states: int, normalize: bool
+) -> NDArray[np.float64]:
+    given, start = columns.numbers(_START), np.zeros(n_states)
+    start[states] = given
+    if (differs := start[states] != given).any():
+        other = columns.name_row(np.flatnonzero(states == states[differs.argmax()])[-1])
+        columns.refuse(_START, int(differs.argmax()), f"unlike {other} of the same state")
+    name = f"column {_START!r}, taken once for each state,"
+    return summing_to_one(start, np.array([0, n_states]), lambda _: name, normalize)
+
+
+def _usual_start(fields: Mapping[str, Any]) -> NDArray[np.float64]:
+    arrays = (fields[name] for name in ("probabilities", "next_states", "rewards", "terminated"))
+    return start_distribution(
+        None, inert_states(fields["offsets"][:: fields["n_actions"]], *arrays)
+    )
