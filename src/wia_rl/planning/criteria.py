@@ -141,8 +141,7 @@ class TotalReward(Criterion):
         paid[self._reduction.nodes[model.next_states[model.terminated]]] = False
         if paid.any():
             return False
-        outcomes = np.diff(model.offsets[:: model.n_actions])
-        owners = np.repeat(np.arange(model.n_states, dtype=np.int32), outcomes)
+        owners = model.outcome_states()
         eventful = (model.probabilities > 0) & (
             (model.next_states != owners) | (model.rewards != 0)
         )

@@ -67,7 +67,7 @@ def agreed_policy(
 
 def reached_by_step(model: MDP, horizon: int) -> Iterator[Flags]:
     """The states that some policy can be in, after no steps, one step and so on."""
-    owners = np.arange(model.n_states).repeat(np.diff(model.offsets[:: model.n_actions]))
+    owners = model.outcome_states()
     moves = (model.probabilities > 0) & ~model.terminated
     sources, targets, reached = owners[moves], model.next_states[moves], model.start > 0
     for _ in range(horizon):

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.mdp import MDP
-from wia_rl.mdp.graph import reachable
 from wia_rl.policies.asking import asker_for, table_from_asking
 from wia_rl.policies.by_hand import as_mapping, table_from_array, table_from_dict
 from wia_rl.policies.choices import Choices, Decide, translated
@@ -87,9 +86,7 @@ class Policy:
 
     def _reached(self, model: MDP) -> Flags:
         used = self.taken().ravel().repeat(np.diff(model.offsets))
-        moving = used & (model.probabilities > 0) & ~model.terminated
-        moves = np.where(moving, model.next_states, _owners(model))
-        return reachable(model.offsets[:: model.n_actions], moves, np.flatnonzero(model.start))
+        return model.reached_by(used & (model.probabilities > 0) & ~model.terminated)
 
 
 def read_policy(policy: Any, subject: Subject) -> Policy:
@@ -165,16 +162,9 @@ def _checked(table: NDArray[Any], subject: Subject) -> Policy:
     return policy
 
 
-def _owners(model: MDP) -> NDArray[np.int32]:
-    """The state that each outcome belongs to."""
-    return np.arange(model.n_states, dtype=np.int32).repeat(
-        np.diff(model.offsets[:: model.n_actions])
-    )
-
-
 def _idle(model: MDP) -> Flags:
     """The states that only loop, for nothing: an ending, in a model that does not flag them."""
-    owners = _owners(model)
+    owners = model.outcome_states()
     busy = (model.probabilities > 0) & ((model.next_states != owners) | (model.rewards != 0))
     idle: Flags = np.bincount(owners[busy], minlength=model.n_states) == 0
     return idle

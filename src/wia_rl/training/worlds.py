@@ -78,7 +78,7 @@ class ObservedWorld(World):
     def __init__(self, model: MDP, rows: Indices, inner: TableWorld) -> None:
         self.inner, self.state = inner, 0
         # A last observation that has no row stands as the state before it.
-        before = rows.repeat(np.diff(model.offsets[:: model.n_actions]))
+        before = rows[model.outcome_states()]
         after = rows[model.next_states]
         self.rows = rows.astype(np.int64).data
         self.rows_after = np.where(after == NONE, before, after).astype(np.int64).data
