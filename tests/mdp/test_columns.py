@@ -1,6 +1,7 @@
 """The reader of tables of rows gives what the cells mean, or names the column and the row."""
 
 import collections
+import csv
 import datetime
 import io
 
@@ -63,6 +64,15 @@ def test_several_columns_make_a_tuple():
     names = {"a": ["n", "day"], "b": ["m", "then"]}
     labels, codes = read(table, names, ignoring={"b": np.array([False, True])})
     assert (labels, codes) == ([(1, "mo"), (2, "tu")], [[0, 1], [1, -1]])
+
+
+def test_a_column_of_another_role_is_not_taken_for_a_near_name():
+    with pytest.raises(ValueError, match="no column 's_'"):
+        read({"s": [1], "t": [2]}, {"a": "s", "b": "s_"})
+
+
+def test_the_standard_librarys_reader_is_a_table():
+    assert read(csv.DictReader(["a,b", "x,y"])) == (["x", "y"], [[0], [1]])
 
 
 def test_dates_stay_dates():
@@ -132,7 +142,8 @@ def test_a_cell_that_means_nothing_is_named(method, cell):
         ([], "no rows"),
         (pd.DataFrame(columns=["a", "b"]), "no rows"),
         ({"x": [1]}, "no column 'a'; it has 'x'"),
-        ({"a": [1]}, "no column 'b'.* b="),
+        ({"a": [1], "c": [1]}, "no column 'b'.* b="),
+        ({"a;b": ["1;2"]}, "sep="),
         ({"a": [1], "b": [1, 2]}, "column 'b' has 2 rows, but column 'a' has 1"),
         ({"a": [1], "b": "x"}, "column 'b' must be a list"),
         ({"a": pd.Series([1, 2]), "b": pd.Series([1, 2], index=[1, 0])}, "different indexes"),

@@ -63,6 +63,12 @@ def test_a_bare_p(table):
     assert rl.evaluate_policy(table, [0, 0, 0], 0.9).values == FOREST
     assert values(offered(lambda: rl.TabularEnv(table), P=table)) == FOREST
     assert values(offered(lambda: MDP.from_matrices(table), P=table)) == FOREST
+    assert values(offered(lambda: MDP.from_function(table, 0, 2), P=table)) == FOREST
+
+
+def test_a_p_of_another_form_is_told_the_right_one():
+    with pytest.raises(TypeError, match="must be a list of"):
+        values({0: {0: (1, 0, 1, False)}})
 
 
 def test_a_bare_p_keeps_its_states_in_their_places():
@@ -192,6 +198,7 @@ def test_the_legal_actions_of_each_state(allowed, labels, expected):
 @pytest.mark.parametrize(
     ("allowed", "message"),
     [
+        (np.array([[0, 1]] * 3), "both actions or flags"),
         ([[0, 1]] * 3, "both actions or flags"),
         ([[0, 2], [1], [0]], "2 in allowed, but the actions are 0 to 1"),
         ([[0, 1], [1]], "each of the 3 states"),

@@ -103,7 +103,11 @@ NUMBERED = {"state": [1, 0], "action": [0, 0], "probability": [1, 1], "next_stat
         (ROWS.assign(next_state=ROWS.next_state.mask(ENDS)), {}, "'next_state', row 3"),
         (ROWS.assign(start_probability=[1, 0, 0, 0, 0]), {}, "row 0 has 1, unlike row 1"),
         (ROWS.assign(start_probability=0.2), {}, "'start_probability'.* sum to 0.4"),
-        (NUMBERED | {"cost": [1, 1]}, {"terminal": [False, True]}, "must name states"),
+        (NUMBERED | {"cost": [1, 1]}, {"terminal": [False, True]}, "must name each"),
+        (NUMBERED | {"cost": [1, 1]}, {"terminal": [0, 0, 1]}, "must name each"),
+        (ROWS, {"terminal": {"new": False, "scrap": True}}, "must name each"),
+        (ROWS, {"start": [0.5, 0.5, 0.0]}, "dict by state"),
+        (ROWS, {"start": (1, 2)}, r"\(1, 2\) in start"),
         (NUMBERED | {"cost": [1, 1]}, {"terminal": None, "start": [0.0, 1.0]}, "dict by state"),
     ],
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
@@ -96,5 +97,5 @@ def label_column(labels: Sequence[Hashable] | None, numbers: NDArray[Any]) -> ND
 def _spelling(label: Any) -> str:
     if type(label) is tuple:
         return f"({', '.join(map(_spelling, label))})"
-    text = str(label).strip() or repr(label)
+    text = unicodedata.normalize("NFC", str(label)).strip() or repr(label)
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text

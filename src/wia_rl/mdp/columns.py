@@ -188,13 +188,15 @@ class Columns:
         return [] if name is None else [name]
 
     def _find(self, name: Any) -> int | None:
+        named = [each for names in self._names.values() for each in names]
         found = [place for place, header in enumerate(self._headers) if header == name] or [
-            place for place, header in enumerate(self._headers) if tidied(header) == tidied(name)
+            place
+            for place, header in enumerate(self._headers)
+            if tidied(header) == tidied(name) and header not in named
         ]
         # `read_csv` gives the second column of a name the suffix ".1".
         twin = f"{self._headers[found[0]]}.1" if found else None
-        is_named = any(twin in names for names in self._names.values())
-        if len(found) > 1 or (found and twin in self._headers and not is_named):
+        if len(found) > 1 or (found and twin in self._headers and twin not in named):
             raise ValueError(f"the table has more than one column {name!r}; drop or rename one")
         return found[0] if found else None
 
@@ -204,10 +206,10 @@ class Columns:
         if len(places) < len(names):
             name = next(name for name in names if self._find(name) not in self._columns)
             shown = ", ".join(map(repr, self._headers[:20])) or "none"
-            raise ValueError(
-                f"the table has no column {name!r}; it has {shown}. "
-                f"If one of them is meant, give its name as {role}="
-            )
+            advice = f"If one of them is meant, give its name as {role}="
+            if len(self._headers) == 1 or "Unnamed: 1" in self._headers:
+                advice = "If it is from a file, check read_csv's sep= and skiprows="
+            raise ValueError(f"the table has no column {name!r}; it has {shown}. {advice}")
         return [place for place in places if place is not None]
 
     def _single(self, role: str) -> int:
@@ -268,7 +270,7 @@ def _open(table: Any) -> tuple[list[Any], Callable[[int], Any]]:
                 else frame.index.get_level_values(levels[place - len(headers)])
             ),
         )
-    if isinstance(table, (list, tuple)):
+    if isinstance(table, (list, tuple)) or hasattr(table, "fieldnames"):
         rows = [row._asdict() if hasattr(row, "_asdict") else row for row in table]
         if not rows:
             raise ValueError("the table has no rows")

@@ -19,8 +19,10 @@ def lists_actions(allowed: Any, shape: tuple[int, int]) -> bool:
     """Whether `allowed=` has a collection of actions for each state, and not flags."""
     if is_labelled(allowed, 2) or hasattr(allowed, "tocsr") or not _is_collection(allowed):
         return False
-    if isinstance(allowed, np.ndarray) and allowed.dtype.kind in "bf":
-        return False
+    if isinstance(allowed, np.ndarray):
+        are_flags = allowed.shape == shape and np.isin(allowed, (0, 1)).all()
+        if allowed.dtype.kind in "bf" or (are_flags and (allowed != np.arange(shape[1])).any()):
+            return False
     rows = list(allowed.values()) if isinstance(allowed, Mapping) else cells_of(allowed)
     if not rows or not all(map(_is_collection, rows)):
         return False

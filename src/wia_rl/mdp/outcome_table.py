@@ -45,7 +45,7 @@ def from_table(
 
     numbers = numbered(labels) or {}
     is_end = np.zeros(n_states, dtype=bool)
-    is_end[_numbers_of("terminal", _listed(terminal, numbers), numbers)] = True
+    is_end[_numbers_of("terminal", _listed("terminal", terminal, numbers), numbers)] = True
     targets = np.where(targets < 0, states, targets)
     ending |= is_end[targets]
     is_blank = is_end | (np.bincount(states, minlength=n_states) == 0)
@@ -154,25 +154,35 @@ def _columns_of(table: Any, names: dict[str, Any]) -> Columns:
     return columns
 
 
-def _listed(states: Any, numbers: Mapping[Hashable, int]) -> list[Any]:
+def _listed(name: str, given: Any, numbers: Mapping[Hashable, int]) -> list[Any]:
     """From one label, which may be a tuple, or a collection of them."""
-    if states is None:
+    if given is None:
         return []
-    is_one = isinstance(states, (tuple, frozenset)) and plain(states) in numbers
-    if is_one or isinstance(states, str) or not isinstance(states, Iterable):
-        return [states]
-    return cells_of(states)
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given]
+    labels = list(map(plain, cells_of(given)))
+    if isinstance(given, (tuple, frozenset)) and (
+        plain(given) in numbers or not any(label in numbers for label in labels)
+    ):
+        return [plain(given)] if given else []
+    # Python would take flags and probabilities for the states 0 and 1.
+    foreign = set(map(type, labels)) - set(map(type, numbers))
+    are_flags = bool in foreign or (len(labels) > 2 and set(labels) == {0, 1})
+    are_chances = (
+        name == "start"
+        and foreign == {float}
+        and (set(labels) == {0, 1} or not set(labels) <= set(numbers))
+    )
+    if are_flags or are_chances or isinstance(given, Mapping):
+        raise ValueError(
+            f"{name} must name each of its states once, since a table gives them no order"
+            + "; give probabilities as a dict by state" * (name == "start")
+        )
+    return list(dict.fromkeys(labels))
 
 
 def _numbers_of(name: str, states: Iterable[Any], numbers: Mapping[Hashable, int]) -> list[int]:
     labels, example = list(map(plain, states)), next(iter(numbers))
-    # Python would take 1.0 and True for the state 1.
-    for kind in {bool, float}.intersection(map(type, labels)).difference(map(type, numbers)):
-        if kind is bool or (name == "start" and sum(labels) == 1 < len(labels)):
-            raise ValueError(
-                f"{name} must name states, since a table gives them no order"
-                + "; give probabilities as a dict by state" * (name == "start")
-            )
     for label in labels:
         if label not in numbers:
             raise ValueError(
@@ -186,9 +196,7 @@ def _given_start(start: Any, numbers: Mapping[Hashable, int]) -> NDArray[np.floa
     if is_labelled(start, 1) and start.dtype.kind == "f":
         start = start.to_dict()
     if not isinstance(start, Mapping):
-        start = _listed(start, numbers)
-        _numbers_of("start", start, numbers)
-        start = list(dict.fromkeys(map(plain, start)))
+        start = _listed("start", start, numbers)
     chances, result = start_probabilities(start), np.zeros(len(numbers))
     result[_numbers_of("start", chances, numbers)] = list(chances.values())
     return result

@@ -31,6 +31,11 @@ def from_function(
     progress: bool | None,
 ) -> dict[str, Any]:
     """The fields of `MDP.from_function`."""
+    if not callable(outcomes):
+        raise TypeError(
+            f"outcomes must be a function, got a {type(outcomes).__name__}; "
+            "read a table or a P with MDP.from_table(P)"
+        )
     in_costs = flag("in_costs", in_costs)
     search = _Search(
         whole_number("max_states", max_states, 1), whole_number("max_outcomes", max_outcomes, 1)

@@ -43,13 +43,11 @@ def summing_to_one(
     if errors[worst] < tolerance(normalize):
         scaled: NDArray[np.float64] = probabilities / totals.repeat(np.diff(offsets)[lists])
         return scaled
-    advice = ""
-    if errors[worst] < _MOST_ROUNDING:
-        advice = "; if they were rounded, pass normalize=True"
-    elif normalize or totals[worst] > 1:
+    advice = "; if they were rounded, pass normalize=True"
+    if errors[worst] >= _MOST_ROUNDING:
         advice = (
-            ". That is too far for rounding: look for a lost or repeated outcome, and divide "
-            "counts or percentages by their total"
+            ". That is too far for rounding: look for an outcome that is lost, mislabelled or "
+            "repeated, and divide counts or percentages by their total"
         )
     raise ValueError(
         f"the probabilities of {name(int(lists[worst]))} sum to {totals[worst]:.12g}, not 1{advice}"

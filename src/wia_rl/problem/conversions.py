@@ -21,6 +21,8 @@ def conversion_of(value: Any) -> str | None:
         return "if it is (P, R), make a model of it with MDP.from_matrices(P, R)"
     if isinstance(value, Mapping) and any(map(_is_matrix, value.values())):
         return "make a model of it with MDP.from_matrices(transitions, rewards)"
+    if isinstance(value, Mapping) and not any(isinstance(key, str) for key in value):
+        return "P[state][action] must be a list of (probability, next_state, reward, terminated)"
     if (
         isinstance(value, Mapping)
         or hasattr(value, "columns")
