@@ -1,12 +1,13 @@
 """What the tests of saved models and solutions share."""
 
 import dataclasses
+import json
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from wia_rl.files import read_archive, write_archive
+from wia_rl.files import read_archive
 
 
 class Shapes(gym.Env):
@@ -60,7 +61,8 @@ def edited(path, edit, target=None):
     """The file after `edit(header, arrays)`."""
     header, arrays = read_archive(path)
     edit(header, arrays)
-    write_archive(target or path, header, arrays)
+    with open(target or path, "wb") as file:
+        np.savez(file, header=json.dumps(header), **arrays)
     return target or path
 
 

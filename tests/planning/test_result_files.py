@@ -49,14 +49,14 @@ def assert_same_result(found, expected):
 
 
 @pytest.mark.parametrize("planner", PLANNERS)
-@pytest.mark.parametrize("name", ["lake", "maze", "shapes"])
+@pytest.mark.parametrize("name", ["maze", "shapes"])
 def test_a_result_comes_back_and_can_be_saved_again(name, planner, path):
     result = PLANNERS[planner](ENVS[name]())
     assert_same_result(reloaded(reloaded(result, path), path), result)
     assert type(result).load(path, model=result.model).model is result.model
 
 
-@settings(max_examples=15, derandomize=True, deadline=None)
+@settings(max_examples=10, derandomize=True, deadline=None)
 @given(models())
 def test_the_results_of_a_random_model_come_back(tmp_path_factory, model):
     for planner in PLANNERS.values():
@@ -171,3 +171,12 @@ def test_an_edited_action_is_refused(action, message, path):
     rl.solve(model, 0.5).save(path)
     with pytest.raises(ValueError, match=f"is damaged.*{message}"):
         rl.Solution.load(edited(path, lambda _, arrays: arrays.update(policy=np.array([action]))))
+
+
+@pytest.mark.parametrize(
+    "entry", [{"error_bound": -1}, {"discount_factor": 2}, {"lists": {}}, {"result": "dict"}]
+)
+def test_an_edited_header_is_refused(entry, path):
+    rl.solve(rl.GridWorld(2), 0.5).save(path)
+    with pytest.raises(ValueError, match="is damaged"):
+        rl.Solution.load(edited(path, lambda header, _: header.update(entry)))

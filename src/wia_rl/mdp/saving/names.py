@@ -36,6 +36,8 @@ def pack_names(model: Any, arrays: Arrays) -> dict[str, Any]:
 def unpack_names(header: dict[str, Any], arrays: Arrays, shape: tuple[int, ...]) -> dict[str, Any]:
     """The model's fields. Its constructor checks the labels."""
     lists = {name: Unpacker(arrays).unpack(layout) for name, layout in header["lists"].items()}
+    if any(name.startswith("packed.") for name in arrays):
+        raise ValueError("it has labels that its header does not list")
     for name, size in zip(_LABELS, shape * 2, strict=True):
         if name in lists and len(lists[name]) != size:
             raise ValueError(f"{name} must have {size} entries, not {len(lists[name])}")

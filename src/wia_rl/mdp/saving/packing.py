@@ -170,7 +170,7 @@ class Unpacker:
 
     def _text(self, layout: Layout) -> list[Any]:
         data = self._taken(layout["array"], "u").tobytes()
-        whole = data.decode("utf-8", "surrogatepass") if layout["type"] == "str" else data
+        whole = data if layout["type"] == "bytes" else data.decode("utf-8", "surrogatepass")
         return _cut(whole, self._taken(layout["lengths"], "u"))
 
     def _rows(self, layout: Layout) -> Iterable[Any]:

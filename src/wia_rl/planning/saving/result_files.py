@@ -66,7 +66,7 @@ def _field(name: str, header: dict[str, Any], arrays: Arrays, model: MDP) -> Any
             return whole_number(name, header[name])
         case "error_bound" | "policy_loss_bound":
             # A partial result may have no finite bound.
-            return float(header[name])
+            return number(name, header[name], 0) if np.isfinite(header[name]) else np.inf
         case "q_values":
             return checked_array(arrays, name, np.float64, pairs)
         case "best_actions":
