@@ -125,5 +125,5 @@ def test_only_an_estimate_says_that_it_is_one(plan, tmp_path):
     assert "estimate" not in repr(exact) + str(exact.table())
     estimate.save(tmp_path / "file")
     for result in estimate, type(estimate).load(tmp_path / "file"):
-        for text in repr(result), *result.table()["note"]:
-            assert "an estimate: no bound covers its sampling error" in text
+        assert "an estimate: no bound covers its sampling error" in repr(result)
+        assert set(result.table()["estimate"]) == {"no bound covers its sampling error"}

@@ -26,7 +26,8 @@ class Result:
 
     def __repr__(self) -> str:
         summary = f"{self.model.n_states} states, {self._summary()}"
-        return f"{type(self).__name__}({summary}{f'; {CAVEAT}' * self.model.is_estimate})"
+        caveat = f"; an estimate: {CAVEAT}" if self.model.is_estimate else ""
+        return f"{type(self).__name__}({summary}{caveat})"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write to exactly this path, with the model's labels but without its transitions.

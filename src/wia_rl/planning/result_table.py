@@ -18,7 +18,7 @@ from wia_rl.spaces.keys import key_of
 
 Columns = dict[str, NDArray[Any]]
 
-CAVEAT = "an estimate: no bound covers its sampling error"
+CAVEAT = "no bound covers its sampling error"
 
 
 class Rows:
@@ -36,7 +36,7 @@ class Rows:
             first |= _bounds(model.spaces.observations, states, "")
         last = {"terminal": model.terminal[states]}
         if model.is_estimate:
-            last["note"] = np.array([CAVEAT], object).repeat(len(states))
+            last["estimate"] = np.array([CAVEAT], object).repeat(len(states))
         if policy is None:
             return first | figures | last
         if policy.ndim == 2:
