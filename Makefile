@@ -23,7 +23,8 @@ benchmarks: .venv/.has-dev
 # The benchmarks that count and do not time, so that a noisy machine cannot fail them.
 results: .venv/.has-dev
 	$(BIN)/python -m pytest -q -n auto benchmarks/test_standard.py benchmarks/test_textbook.py \
-		benchmarks/test_posterior.py benchmarks/test_continuous.py -k "not beside and not speed"
+		benchmarks/test_posterior.py benchmarks/test_continuous.py benchmarks/test_estimates.py \
+		-k "not beside and not speed"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

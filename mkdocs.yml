@@ -18,6 +18,7 @@ nav:
       - Your own: own-environments.md
       - Continuous observations: continuous.md
       - Exploring one: exploring.md
+      - Estimating one: estimates.md
       - The maze: maze.md
   - Planning:
       - Models: models.md

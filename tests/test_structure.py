@@ -23,7 +23,7 @@ LAYERS = [
     "policies",
     "agents envs planning",
     "training",
-    "experiments",
+    "estimation experiments",
     "plot standard",
     "__init__",
     "cli",

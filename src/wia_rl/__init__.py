@@ -19,6 +19,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from wia_rl import plot as plot
     from wia_rl import standard as standard
+    from wia_rl.estimation import *  # noqa: F403
     from wia_rl.experiments import *  # noqa: F403
     from wia_rl.planning import *  # noqa: F403
     from wia_rl.training import *  # noqa: F403
@@ -29,6 +30,7 @@ else:
         "backward_induction evaluate_policy policy_iteration solve value_iteration "
         "AverageSolution AverageValues evaluate_average solve_average",
         "training": "Evaluation evaluate record train",
+        "estimation": "estimate_model",
         "experiments": "Runs SweepError SweepInterrupted SweepResult regret sweep",
     }
     _LAYER_OF = {name: layer for layer, names in _LAYERS.items() for name in names.split()}

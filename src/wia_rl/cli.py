@@ -17,6 +17,7 @@ from wia_rl import plot
 from wia_rl.agents.catalog import CONTROL_AGENTS
 from wia_rl.envs.layout import is_lake
 from wia_rl.files import is_read_only
+from wia_rl.mdp.estimates import samples_in_words
 from wia_rl.problem import Problem
 
 _METHODS = {
@@ -59,13 +60,20 @@ def _solve(env: Any, options: argparse.Namespace) -> None:
         _check_output(options.plot, options)
         if not options.plot.suffix:
             raise ValueError(f"{options.plot} needs an ending for its format, such as .png")
-    solution = _METHODS[options.method](env, options.discount_factor, tolerance=options.tolerance)
+    problem = env
+    if options.samples is not None:
+        problem = rl.estimate_model(env, samples=options.samples, seed=options.seed)
+    solution = _METHODS[options.method](
+        problem, options.discount_factor, tolerance=options.tolerance
+    )
     if options.plot:
         plot.values(env, solution, scale=options.scale).figure.savefig(options.plot, dpi=150)
     if observed := solution.model.observed:
         for observation in observed.observations.members:
             if not solution.model.terminal[solution.model.states_behind(observation)[0]]:
                 print(*_ascii(f"{observation!r}: {solution.action(observation)!r}").split())
+    elif Problem(env).grid is None and solution.model.spaces:
+        _print_estimated_policy(solution)
     elif Problem(env).grid is None:
         print("policy:", *solution.policy)
     else:
@@ -76,6 +84,16 @@ def _solve(env: Any, options: argparse.Namespace) -> None:
         print(f"value from the start: {solution.start_value:.10g}")
     print(f"error bound: {solution.error_bound:.2g}")
     print(f"iterations: {solution.iterations}")
+    if solution.model.is_estimate:
+        print(f"{samples_in_words(solution.model.samples)}; no bound covers the sampling error")
+
+
+def _print_estimated_policy(solution: Any) -> None:
+    """Cells have no names, so only a plot can show their actions."""
+    model, shown = solution.model, solution.model.spaces.observations
+    for state in (~model.terminal).nonzero()[0].tolist() if shown.is_exact else ():
+        observation = shown.value(state)
+        print(*_ascii(f"{observation!r}: {solution.action(observation)!r}").split())
 
 
 def _train(env: Any, options: argparse.Namespace) -> None:
@@ -238,6 +256,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--discount-factor", type=float, default=0.99, help="from 0 to 1 (default: 0.99)")
     add("--method", choices=_METHODS, default="fastest", help="(default: fastest)")
     add("--tolerance", type=float, help="the largest error bound to accept")
+    add("--samples", type=int, help="solve an estimate, from this many samples of each pair")
+    add("--seed", type=int, default=0, help="for those samples (default: 0)")
     add("--plot", type=Path, metavar="FILE", help="draw the values and the policy here")
     add("--scale", choices=("linear", "rank"), default="linear", help="of the plot's colours")
 

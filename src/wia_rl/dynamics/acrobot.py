@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wia_rl.dynamics.base import Dynamics
+from wia_rl.dynamics.base import Dynamics, Ranges
 from wia_rl.jit import to_float32
 
 Variables = tuple[float, float, float, float]
@@ -19,6 +19,7 @@ class AcrobotPhysics(Dynamics):
 
     example_state = 0.0, 0.0, 0.0, 0.0
     defines_success = True
+    angles = 2
 
     def __init__(self, env: Any) -> None:
         upper, lower, length = env.LINK_MASS_1, env.LINK_MASS_2, env.LINK_LENGTH_1
@@ -83,6 +84,9 @@ class AcrobotPhysics(Dynamics):
             to_float32(state[2]),
             to_float32(state[3]),
         )
+
+    def state_ranges(self) -> Ranges:
+        return [(-limit, limit) for limit in (math.pi, math.pi, self.upper_limit, self.joint_limit)]
 
     def succeeded(self, state: Any, terminated: Any) -> Any:
         return terminated

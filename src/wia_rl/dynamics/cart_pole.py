@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wia_rl.dynamics.base import Dynamics
+from wia_rl.dynamics.base import Dynamics, Ranges
 from wia_rl.jit import to_float32
 from wia_rl.spaces import Discretizer, Range, Spaces
 from wia_rl.spaces.indexers import Binned
@@ -91,6 +91,10 @@ class CartPolePhysics(Dynamics):
             to_float32(state[2]),
             to_float32(state[3]),
         )
+
+    def state_ranges(self) -> Ranges:
+        limits = self.position_limit, math.inf, self.angle_limit, math.inf
+        return [(-limit, limit) for limit in limits]
 
     def succeeded(self, state: Any, terminated: Any) -> Any:
         return terminated ^ True

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wia_rl.dynamics.base import Dynamics
+from wia_rl.dynamics.base import Dynamics, Ranges
 from wia_rl.jit import to_float32
 
 Variables = tuple[float, float]
@@ -41,6 +41,9 @@ class MountainCarPhysics(Dynamics):
 
     def observe(self, state: Variables) -> Variables:
         return to_float32(state[0]), to_float32(state[1])
+
+    def state_ranges(self) -> Ranges:
+        return [(self.left, self.right), (-self.max_speed, self.max_speed)]
 
     def succeeded(self, state: Any, terminated: Any) -> Any:
         return terminated

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wia_rl.dynamics.base import Dynamics
+from wia_rl.dynamics.base import Dynamics, Ranges
 from wia_rl.jit import to_float32
 
 Variables = tuple[float, float]
@@ -16,6 +16,7 @@ class PendulumPhysics(Dynamics):
     """With the constants of a Gymnasium environment, and the values that its actions stand for."""
 
     example_state = 0.0, 0.0
+    angles = 1
 
     def __init__(self, env: Any, actions: list[Any]) -> None:
         torques = np.clip(actions, -env.max_torque, env.max_torque)[:, 0]
@@ -40,3 +41,6 @@ class PendulumPhysics(Dynamics):
 
     def observe(self, state: Variables) -> tuple[float, float, float]:
         return to_float32(math.cos(state[0])), to_float32(math.sin(state[0])), to_float32(state[1])
+
+    def state_ranges(self) -> Ranges:
+        return [(-math.pi, math.pi), (-self.max_speed, self.max_speed)]

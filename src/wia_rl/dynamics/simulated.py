@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wia_rl.dynamics.base import Dynamics
+from wia_rl.dynamics.base import Dynamics, Ranges
+from wia_rl.jit import refilled
 
 _ACTIONS_TRIED = 8
 
@@ -42,6 +44,12 @@ class Simulated(Dynamics):
         self.simulator.s = int(state)
         return int(state)
 
+    def state_ranges(self) -> Ranges | None:
+        return [(0, self.n_states - 1)]
+
+    def state_of(self, variables: NDArray[np.float64]) -> Any:
+        return int(variables[0])
+
 
 class SimulatedTuples(Simulated):
     """For a state that is a tuple of numbers, of which `observe` shows another."""
@@ -49,8 +57,9 @@ class SimulatedTuples(Simulated):
     _varying = ("shown",)
     scratch = ("example_state", "shown", "items")
 
-    def __init__(self, simulator: Any, width: int) -> None:
+    def __init__(self, simulator: Any, width: int, ranges: Ranges | None) -> None:
         super().__init__(simulator)
+        self._ranges = ranges
         is_single = getattr(simulator.observation_space, "dtype", None) == np.float32
         self.shown, self.items = (0.0,) * width, np.zeros(width, np.float32 if is_single else float)
 
@@ -74,6 +83,12 @@ class SimulatedTuples(Simulated):
     def enter(self, state: Any) -> Any:
         self.simulator.s = state
         return state
+
+    def state_ranges(self) -> Ranges | None:
+        return self._ranges
+
+    def state_of(self, variables: NDArray[np.float64]) -> Any:
+        return refilled(self.example_state, variables)
 
     def observe(self, state: Any) -> Any:
         self.shown = self.simulator.observe(state)

@@ -10,6 +10,7 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space, Tuple
 from numpy.typing import ArrayLike, NDArray
 
 from wia_rl.checks import flag, flags, number, whole_number
+from wia_rl.dynamics.base import Ranges
 from wia_rl.dynamics.simulated import Simulated, SimulatedAsNumber, SimulatedTuples
 from wia_rl.envs.base import DiscreteEnvironment, Info, forbidden_action, index
 from wia_rl.envs.rendering import Frame
@@ -96,7 +97,8 @@ class Simulator(DiscreteEnvironment, Part, ABC):
         if self._holds_tuples:
             space, is_fit = self.observation_space, self.action_space.n == self.n_actions
             kind = SimulatedAsNumber if isinstance(space, Discrete) else SimulatedTuples
-            dynamics = kind(self, _width_of(space))
+            shows_state = getattr(self.observe, "__func__", None) is Simulator.observe
+            dynamics = kind(self, _width_of(space), _ranges_of(space) if shows_state else None)
             return Description(dynamics=dynamics, is_complete=is_fit, time_limit=self._time_limit)
         states = getattr(self, "n_states", self.observation_space.n)
         actions = getattr(self, "n_actions", self.action_space.n)
@@ -195,6 +197,16 @@ def _width_of(space: Any) -> int:
             f"Discrete, or a Discrete; got {space}"
         )
     return len(parts)
+
+
+def _ranges_of(space: Any) -> Ranges:
+    if isinstance(space, Tuple):
+        return [bounds for part in space.spaces for bounds in _ranges_of(part)]
+    if isinstance(space, Box):
+        low, high = space.low, space.high
+    else:
+        low, high = space.start, space.start + getattr(space, "nvec", getattr(space, "n", 0)) - 1
+    return list(zip(np.ravel(low).tolist(), np.ravel(high).tolist(), strict=True))
 
 
 def _checked_mask(allowed: ArrayLike, shape: tuple[int, int]) -> NDArray[np.bool_]:

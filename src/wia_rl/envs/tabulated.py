@@ -37,7 +37,7 @@ def tabulate(
     """
     problem = Problem(env)
     limits = {"max_states": max_states, "max_calls": max_calls}
-    if state is None and reset_seeds is None and problem.has_model and not problem.obstacle:
+    if state is None and reset_seeds is None and problem.has_table and not problem.obstacle:
         return problem.env  # type: ignore[no-any-return]
     return Tabulated(
         problem,

@@ -44,7 +44,7 @@ def regret_in(problem: Problem, run: Any) -> Floats:
         )
     if run.irregularity:
         raise ValueError(f"regret is not defined for this run: {run.irregularity}")
-    limit, model = problem.exact_limit(run.step_limit), problem.models.best(with_start=True)
+    model, limit = problem.models.exact("regret"), problem.exact_limit(run.step_limit)
     if isinstance(run, Runs):
         return np.cumsum((_best_reward(model, limit) - run.rewards) * run.counts, axis=1)
     if run.lengths.max(initial=0) > limit:

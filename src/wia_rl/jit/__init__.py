@@ -9,7 +9,7 @@ from wia_rl.jit.fallback import blames_numba, warn_uncompiled, without_warning
 from wia_rl.jit.kernels import CompiledPart, call
 from wia_rl.jit.parts import Callback, Part
 from wia_rl.jit.programs import CompileError, is_ours
-from wia_rl.jit.twins import compiled_as, to_float32
+from wia_rl.jit.twins import compiled_as, refilled, to_float32
 
 __all__ = [
     "Callback",
@@ -20,6 +20,7 @@ __all__ = [
     "call",
     "compiled_as",
     "is_ours",
+    "refilled",
     "to_float32",
     "warn_uncompiled",
     "without_warning",

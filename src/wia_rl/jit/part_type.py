@@ -25,11 +25,13 @@ from numba.extending import (
     lower_setattr_generic,
     models,
     register_model,
+    type_callable,
 )
 from numba.np.arrayobj import populate_array
 
 from wia_rl.jit.parts import Field, PartSchema, constant_field, is_constant
 from wia_rl.jit.programs import member_of, source_function
+from wia_rl.jit.twins import refilled
 
 _WORD = ir.IntType(64)
 _NUMBER_TYPES = {"bool": types.boolean, "int": types.int64, "float": types.float64}
@@ -277,3 +279,19 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
     for index, (kind, item) in enumerate(zip(kinds, items, strict=True)):
         word = builder.zext(item, _WORD) if kind == "bool" else item
         builder.store(word, _word(builder, words, field.offset + index, word.type))
+
+
+@type_callable(refilled)
+def _type_refilled(context: Any) -> Any:
+    return lambda example, numbers: types.Tuple([types.unliteral(kind) for kind in example])
+
+
+@lower_builtin(refilled, types.BaseTuple, types.Array)
+def _refill(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    numbers = signature.args[1]
+    data = context.make_array(numbers)(context, builder, values[1]).data
+    items = [
+        context.cast(builder, builder.load(builder.gep(data, [_WORD(place)])), numbers.dtype, kind)
+        for place, kind in enumerate(signature.return_type)
+    ]
+    return context.make_tuple(builder, signature.return_type, items)

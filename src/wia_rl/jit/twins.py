@@ -3,6 +3,7 @@
 import struct
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,3 +43,14 @@ def to_float32(value: float) -> float:
     """The nearest float32, as a float."""
     rounded: float = _FLOAT32.unpack(_FLOAT32.pack(value))[0]
     return rounded
+
+
+def _refilled(example: tuple[Any, ...], numbers: Any) -> tuple[Any, ...]:
+    return tuple([type(item)(n) for item, n in zip(example, numbers.tolist(), strict=True)])
+
+
+refilled = partial(_refilled)
+"""An array's numbers as a tuple with the types of `example`.
+
+No loop can build a tuple in compiled code. This is not a function, so the compiler gives its own.
+"""

@@ -60,6 +60,12 @@ class Counts:
         joined = (np.append(getattr(self, name), getattr(other, name)) for name in columns)
         return Counts.of(other.shape, *joined)
 
+    def only(self, kept: NDArray[np.bool_]) -> Counts:
+        """The outcomes of the pairs that are flagged, in states × actions."""
+        columns: Any = self.pairs, self.next_states, self.terminated, self.weights, self.rewards
+        rows = kept.ravel()[self.pairs]
+        return Counts(self.shape, *(column[rows] for column in columns))
+
     @property
     def states(self) -> Integers:
         """Where each outcome began."""

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wia_rl.checks import flag
 from wia_rl.mdp.averages import row_means
+from wia_rl.mdp.estimates import number_in, samples_in_words, stand_ins
 from wia_rl.mdp.graph import inert_states, reachable
 from wia_rl.mdp.labels import checked_labels, in_rising_order, look_up, named, numbered
 from wia_rl.mdp.matrices import from_matrices
@@ -112,9 +113,10 @@ class MDP:
         vars(self).update(sealed_arrays(state))
 
     def __repr__(self) -> str:
+        origin = f", {samples_in_words(self.samples)}" if self.is_estimate else ""
         return (
             f"MDP({self.n_states} states, {self.n_actions} actions, "
-            f"{len(self.next_states)} outcomes{', estimated' * self.is_estimate})"
+            f"{len(self.next_states)} outcomes{origin})"
         )
 
     @classmethod
@@ -327,6 +329,8 @@ class MDP:
 
     def states_behind(self, state: Any) -> NDArray[np.intp]:
         """The states with this label or observation, less terminal ones if there are others."""
+        if self.spaces:
+            return np.array([number_in(self.spaces, 0, state)])
         if self.observed is None:
             return np.array([look_up("state", state, self._state_numbers, self.n_states)])
         states = self.observed.behind(state)
@@ -335,6 +339,8 @@ class MDP:
 
     def action_index(self, action: Any) -> int:
         """The number of the action with this label. Without labels, an action is its number."""
+        if self.spaces:
+            return number_in(self.spaces, 1, action)
         return look_up("action", action, numbered(self.action_labels), self.n_actions)
 
     def name_state(self, state: int) -> str:
@@ -417,6 +423,22 @@ class MDP:
     def largest_reward(self) -> float:
         """The largest magnitude of any reward."""
         return float(np.maximum(self.rewards.max(), -self.rewards.min()))
+
+    @cached_property
+    def unmet(self) -> NDArray[np.bool_]:
+        """The states in which an estimate has no sample, and in which no sample ended."""
+        if self.samples is None:
+            return sealed(np.zeros(self.n_states, bool))
+        unmet = self.samples.sum(axis=1) == 0
+        is_real = (self.samples > 0).ravel().repeat(np.diff(self.offsets))
+        unmet[self.next_states[is_real & self.terminated]] = False
+        return sealed(unmet)
+
+    @cached_property
+    def _stand_ins(self) -> NDArray[Any]:
+        if self.spaces is None or self.samples is None:
+            return np.arange(self.n_states)
+        return stand_ins(self.spaces, self.samples.sum(axis=1) > 0)
 
     @cached_property
     def _state_numbers(self) -> dict[Hashable, int] | None:

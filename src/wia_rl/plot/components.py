@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import numbers
 from collections import Counter
@@ -122,7 +123,9 @@ def components_of(spaces: Spaces, space: Any, view: View) -> list[Component]:
     elif isinstance(labels, Listed):
         found = _of_labels(labels.members)
     else:
-        found = list(_of_space(shown, "", 1, _bounds_of(space, shown)))
+        found = list(
+            _of_space(labels, "", 1, _bounds_of(space if labels is shown else None, labels))
+        )
     stem = "observation" if spaces.state_labels is None and space is not None else "state"
     names = [
         part.name.removeprefix(".") if part.name[:1] == "." else stem + part.name for part in found
@@ -179,6 +182,8 @@ def _digits(stride: int, size: int) -> Callable[[Indices], Indices]:
 
 def _bounds_of(space: Any, indexer: Indexer) -> Iterator[tuple[float, float]]:
     """Those of each dimension that is binned, in turn."""
+    if space is None:
+        yield from itertools.repeat((-math.inf, math.inf))
     is_box = indexer.description["kind"] == "binned"
     for box in [space] if is_box else continuous_boxes(space):
         yield from zip(np.ravel(box.low).tolist(), np.ravel(box.high).tolist(), strict=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wia_rl.planning import Solution
+from wia_rl.plot.board import marked
 from wia_rl.plot.series import add_line, axes_for_lines, finish, outline_points
 
 if TYPE_CHECKING:
@@ -58,4 +59,4 @@ def convergence(
         ax.set_xscale("log")
     elif ax.get_xscale() == "linear":
         ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    return finish(ax, "Iteration", "Largest distance from the solution")
+    return marked(finish(ax, "Iteration", "Largest distance from the solution"), *named.values())

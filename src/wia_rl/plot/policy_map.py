@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wia_rl.mdp import MDP
+from wia_rl.plot.board import marked
 from wia_rl.plot.canvas import axes, grid_size, require_matplotlib
 from wia_rl.plot.components import Component, text_of
 from wia_rl.plot.scene import Scene, single_actions
@@ -47,6 +48,10 @@ def policy(
     Returns:
         The axes; of several panels, the first.
     """
+    return marked(_draw(env, policy, over, at, ax), env, policy)
+
+
+def _draw(env: Any, policy: Any, over: Any, at: Any, ax: Axes | None) -> FigureAxes:
     scene = Scene(env, policy)
     if board := scene.board(over, at):
         choices = board.choices(policy)

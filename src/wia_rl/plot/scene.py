@@ -11,7 +11,7 @@ import numpy as np
 from wia_rl.agents import Agent
 from wia_rl.mdp import MDP
 from wia_rl.planning import Values
-from wia_rl.plot.board import Board, likeliest, subject_for
+from wia_rl.plot.board import Board, estimated_spaces, likeliest, subject_for
 from wia_rl.plot.canvas import literal
 from wia_rl.plot.components import Component, components_of, text_of
 from wia_rl.policies.choices import matches_of
@@ -146,6 +146,8 @@ def single_actions(chosen: Flags) -> Indices:
 
 def _subject(problem: Problem, source: Any) -> Subject:
     """Where the space cannot be listed, the states are those that the source has met."""
+    if (own := estimated_spaces(source)) and own.grows:
+        return Subject(own, None, None)
     if isinstance(source, Agent) and source.spaces.grows:
         if source.spaces.fits(problem.observation_space, problem.action_space):
             return Subject(source.spaces, None, None)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wia_rl.envs.cells import FREE, GOAL
-from wia_rl.plot.board import Board, subject_for
+from wia_rl.plot.board import ESTIMATED, Board, is_estimated, subject_for
 from wia_rl.policies import PolicyLike
 from wia_rl.problem import EnvLike, Problem
 
@@ -41,4 +41,5 @@ def arrows(env: EnvLike, policy: PolicyLike) -> str:
     cells[settled] = grid.symbols[settled]
     cells[cells == FREE] = b"."
     cells[board.walls] = b"#"
-    return _Drawing("\n".join(" ".join(row.tobytes().decode()) for row in cells))
+    lines = [" ".join(row.tobytes().decode()) for row in cells]
+    return _Drawing("\n".join(lines + [ESTIMATED] * is_estimated(policy)))

@@ -13,7 +13,7 @@ from wia_rl.agents.prediction import Predictor
 from wia_rl.mdp import MDP
 from wia_rl.planning import Values
 from wia_rl.planning.by_label import shared_numbers
-from wia_rl.plot.board import Board, unvisited
+from wia_rl.plot.board import Board, marked, unvisited
 from wia_rl.plot.canvas import axes, grid_size, require_matplotlib, short_number
 from wia_rl.plot.scene import Scene, single_actions
 from wia_rl.plot.series import add_line, finish, outline_points
@@ -63,7 +63,20 @@ def values(
     """
     if scale not in ("linear", "rank"):
         raise ValueError(f'scale must be "linear" or "rank", got {scale!r}')
-    ranked = scale == "rank"
+    drawn = _draw(env, source, policy, over, at, scale == "rank", numbers, ax)
+    return marked(drawn, env, source, policy)
+
+
+def _draw(
+    env: Any,
+    source: Any,
+    policy: Any,
+    over: Any,
+    at: Any,
+    ranked: bool,
+    numbers: bool,
+    ax: Axes | None,
+) -> FigureAxes:
     if not isinstance(env, MDP) and not (over or at) and _is_bare_list(env, source):
         levels, label = _as_shown(_read_values(source, None, ranked), False, ranked)
         return _draw_line(axes(ax), np.arange(len(levels)), levels, "State", label)

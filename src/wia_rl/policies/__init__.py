@@ -2,7 +2,7 @@
 
 from wia_rl.policies.asking import Asker, asker_for
 from wia_rl.policies.choices import Choices, PolicyLike
-from wia_rl.policies.reading import Policy, decider_for, read_policy, rows_of
+from wia_rl.policies.reading import Policy, decider_for, plans_by_step, read_policy, rows_of
 
 __all__ = [
     "Asker",
@@ -11,6 +11,7 @@ __all__ = [
     "PolicyLike",
     "asker_for",
     "decider_for",
+    "plans_by_step",
     "read_policy",
     "rows_of",
 ]

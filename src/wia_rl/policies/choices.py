@@ -48,11 +48,17 @@ PolicyLike = (
 
 
 class Choices(NamedTuple):
-    """What an agent or a solution would do, in its own numbering."""
+    """What an agent or a solution would do, in its own numbering.
+
+    Attributes:
+        of_agent: Whether it goes by observations and heeds masks, as an agent does.
+        by_step: Whether it does so with an action for each step.
+    """
 
     decide: Decide
     spaces: Spaces
     of_agent: bool = False
+    by_step: bool = False
 
     @classmethod
     def fixed(cls, table: Any, spaces: Spaces, of_agent: bool = False) -> Choices:
@@ -61,6 +67,21 @@ class Choices(NamedTuple):
         if array.dtype.kind == "f":
             return cls(lambda states, masks: array[states], spaces, of_agent)
         return cls(lambda states, masks: array[..., states], spaces, of_agent)
+
+    @classmethod
+    def by_observation(cls, actions: NDArray[Any], spaces: Spaces) -> Choices:
+        """From actions that give way to the first allowed, if forbidden or for a state unlisted."""
+        # The last column serves `NONE`.
+        padded = np.concatenate([actions, np.zeros_like(actions[..., :1])], axis=-1)
+
+        def decide(states: Any, masks: Flags | None) -> NDArray[Any]:
+            chosen = padded[..., states]
+            if masks is None:
+                return chosen
+            is_allowed = masks[chosen] if masks.ndim == 1 else masks[np.arange(len(masks)), chosen]
+            return np.where(is_allowed, chosen, masks.argmax(axis=-1))
+
+        return cls(decide, spaces, of_agent=True, by_step=actions.ndim == 2)
 
 
 def matches_of(

@@ -114,6 +114,11 @@ def decider_for(policy: Any, subject: Subject) -> Decide | None:
     return translated(choices, subject) if choices and choices.of_agent else None
 
 
+def plans_by_step(policy: Any) -> bool:
+    """Whether what `decider_for` gives has an action for each step."""
+    return hasattr(policy, "_as_choices") and policy._as_choices().by_step
+
+
 def rows_of(policy: Any) -> Spaces | Listed | None:
     """An agent's spaces, or the states that a solution or a dict names."""
     if hasattr(policy, "_as_choices"):

@@ -116,6 +116,8 @@ class Description:
 
 def spaces_of(model: MDP) -> Spaces:
     """How a model's states and actions are known outside it. Hidden states share a row."""
+    if model not in _spaces and model.spaces:
+        _spaces[model] = model.spaces.numbered()
     if model not in _spaces:
         states, observed = model.state_labels, model.observed
         if observed and states:

@@ -21,6 +21,7 @@ from wia_rl.problem.layers import tightest, unwrap, unwrap_vector
 from wia_rl.problem.models import Models
 from wia_rl.problem.subject import Subject
 from wia_rl.spaces import NONE, Discretizer, Flags, Growing, Indices, Listed, Spaces
+from wia_rl.spaces.descriptions import have_same_members
 from wia_rl.spaces.numbering import action_indexer, is_countable
 
 _FEWEST_DEFAULT_STEPS = 10_000
@@ -101,6 +102,9 @@ class Problem:
         """The numbering for playing an agent with these spaces, or a policy for these states."""
         if isinstance(known, Spaces):
             spaces = self.spaces_for(known)
+            if known.grows and self.obstacle and have_same_members(known.actions, spaces.actions):
+                # A table for the whole space might be vast.
+                spaces = replace(spaces, observations=known.observations, state_labels=None)
             shown = spaces.observations
             return (
                 replace(spaces, observations=shown.answering())
@@ -143,7 +147,7 @@ class Problem:
     def exact_limit(self, max_steps: int | None) -> int:
         """`step_limit` for a model, which has no environment to truncate for it."""
         limit = self.step_limit(max_steps)
-        if self.has_model or self.models.explored.time_limit is None:
+        if self.has_table or self.models.explored.time_limit is None:
             return limit
         return tightest(self.models.explored.time_limit, max_steps) or limit
 
@@ -155,9 +159,14 @@ class Problem:
         )
 
     @property
+    def has_table(self) -> bool:
+        """Whether its whole model can be had without exploring."""
+        return self.models.listed(with_start=True) is not None
+
+    @property
     def has_model(self) -> bool:
         """Whether exact grading can do without exploring."""
-        return self.models.listed(with_start=True) is not None
+        return self.has_table and not self.models.is_estimate
 
     @cached_property
     def model_behind(self) -> MDP | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -62,6 +63,23 @@ class Models:
     def best(self, with_start: bool = False) -> MDP:
         """The table, or else the explored model."""
         return self.listed(with_start) or self.explored.model
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the environment inside only samples an estimate of another."""
+        with suppress(NoModelError):
+            model = self._description.model if self._description.is_complete else None
+            return bool(model and model().is_estimate)
+        return False
+
+    def exact(self, purpose: str) -> MDP:
+        """`best`, with its starts, for a result that claims to be exact."""
+        if self.is_estimate:
+            raise NoModelError(
+                f"{purpose} needs an exact model, and this environment's is an estimate, whose "
+                "sampling error is unknown. Play episodes in the real environment with evaluate"
+            )
+        return self.best(with_start=True)
 
     @cached_property
     def explored(self) -> Explored:
@@ -146,6 +164,7 @@ class Models:
         with self._sparing_base():
             found = explore(env, mask_of=mask_of, success_of=success_of, **options)
         model = observed_model(found.model, found.distinct, found.shown, found.difference, env)
+        model = replace(model, is_estimate=True) if self.is_estimate else model
         if not advice:
             return Explored(model, found.time_limit)
         anything = np.ones(actions.size, bool)

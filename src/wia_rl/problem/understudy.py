@@ -20,7 +20,8 @@ class _Spared:
     def refuse(self, *_: Any) -> NoReturn:
         raise NoModelError(
             f"a wrapper reads or sets {self.name}, which the model of the environment inside does "
-            "not keep. Go by the observation and the reward alone, or learn from experience"
+            "not keep. Go by the observation and the reward alone, or sample it with "
+            "estimate_model(env)"
         )
 
     def __getattr__(self, name: str) -> NoReturn:

@@ -120,6 +120,11 @@ def have_same_members(first: Indexer, second: Indexer) -> bool:
     return bool(without_bins(first.description) == without_bins(second.description))
 
 
+def have_same_bins(first: Indexer, second: Indexer) -> bool:
+    """Whether two numberings of one space also cut it alike."""
+    return first is second or first.is_exact or first.description == second.description
+
+
 def without_bins(description: dict[str, Any]) -> Any:
     """What must agree between two descriptions of one space."""
     if description["kind"] == "growing":

@@ -15,7 +15,7 @@ from wia_rl.jit import Part
 
 MAX_BINS = 10_000_000
 # Some environments write the largest float32 where they mean no bound.
-_UNBOUNDED = 1e30
+UNBOUNDED = 1e30
 
 
 class Discretizer(Part):
@@ -118,6 +118,14 @@ class Discretizer(Part):
             cells = cells * (len(points) + 1) + np.searchsorted(points, values, side="right")
         return cells
 
+    def _stated_bounds(self) -> NDArray[np.float64] | None:
+        """Dimensions × 2: `low` and `high`, if it has both."""
+        _, low, high = self._request
+        if low is None or high is None:
+            return None
+        ends = [np.broadcast_to(np.ravel(bound), len(self.edges)) for bound in (low, high)]
+        return np.column_stack(ends).astype(np.float64)
+
     def _set_edges(self, edges: Sequence[ArrayLike]) -> None:
         self._edges = tuple(np.array(points, dtype=np.float64) for points in edges)
         for dimension, points in enumerate(self._edges):
@@ -139,7 +147,7 @@ def _equal_edges(bins: Any, low: ArrayLike, high: ArrayLike) -> list[NDArray[np.
     for dimension, (count, start, end) in enumerate(
         zip(*np.broadcast_arrays(*columns), strict=True)
     ):
-        if count > 1 and not -_UNBOUNDED < start < end < _UNBOUNDED:
+        if count > 1 and not -UNBOUNDED < start < end < UNBOUNDED:
             raise ValueError(
                 f"dimension {dimension} runs from {start:g} to {end:g}, which cannot be cut into "
                 "equal bins. Give finite bounds: discretizer=Discretizer(bins, low, high)"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wia_rl.spaces.descriptions import have_same_members
+from wia_rl.spaces.descriptions import have_same_bins, have_same_members
 from wia_rl.spaces.indexers import NONE, Indexer, Indices
 from wia_rl.spaces.listed import Listed
 from wia_rl.spaces.numbering import Spaces
@@ -19,7 +19,7 @@ def match(sources: Sequence[Indexer], targets: Sequence[Indexer]) -> Indices | N
     best = np.empty(0, np.intp)
     for source in sources:
         for target in targets:
-            if have_same_members(source, target):
+            if have_same_members(source, target) and have_same_bins(source, target):
                 return None
             numbers = _numbers(source, target)
             if np.count_nonzero(numbers != NONE) > np.count_nonzero(best != NONE):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ from gymnasium.spaces import Discrete, Space
 from wia_rl.spaces import descriptions
 from wia_rl.spaces.discretizer import Discretizer
 from wia_rl.spaces.growing import Growing
-from wia_rl.spaces.indexers import Indexer, Range, indexer_from
-from wia_rl.spaces.keys import from_text
+from wia_rl.spaces.indexers import NONE, Indexer, Range, indexer_from
+from wia_rl.spaces.keys import from_text, key_of
 from wia_rl.spaces.listed import Listed
 from wia_rl.spaces.tiles import Tiles
 
@@ -161,6 +161,29 @@ class Spaces:
         shown, labels = self.shown(axis), self.labels(axis)
         return [shown] if labels is None else [labels, shown][: 1 + self.shows_numbers]
 
+    def find(self, axis: int, value: Any) -> int:
+        """The number of a state or an action, by its label or else as it is shown, or `NONE`."""
+        labels = self.labels(axis)
+        number = NONE if labels is None else labels.find(value)
+        return self.shown(axis).find(value) if number == NONE else number
+
+    def as_labels(self, axis: int) -> Sequence[Any] | None:
+        """A model's labels for the states or actions: their own if any, and else what is shown."""
+        names = self.names(axis)[0]
+        if isinstance(names, Listed):
+            return names.members
+        if names.plain_size or not names.is_exact:
+            return None
+        return [key_of(names.value(index)) for index in range(names.size)]
+
+    def numbered(self) -> Spaces:
+        """With whatever is not shown as whole numbers as the labels of such numbers."""
+        changes: dict[str, Any] = {}
+        for axis, shown in enumerate((self.observations, self.actions)):
+            if self.labels(axis) is None and type(shown) is not Range:
+                changes |= {_INDEXERS[axis]: Range.of(shown.size), _INDEXERS[2 + axis]: shown}
+        return replace(self, **changes)
+
     def span(self, axis: int) -> dict[str, Any]:
         """The description of the space in which the observations or the actions are shown."""
         shown = self.shown(axis)
@@ -247,7 +270,8 @@ def _indexer(description: dict[str, Any]) -> Indexer:
 
 def _summary(indexer: Indexer) -> str:
     if not isinstance(indexer, Listed):
-        return descriptions.summary(indexer.description)
+        bins = "" if indexer.is_exact else f" in its own {indexer.size:,} cells"
+        return descriptions.summary(indexer.description) + bins
     rest = f", ... ({indexer.size:,} in all)" * (indexer.size > 4)
     return ", ".join(f"{member!r:.40}" for member in indexer.members[:4]) + rest
 

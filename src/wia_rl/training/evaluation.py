@@ -122,8 +122,9 @@ def evaluate(
 def _exactly(
     problem: Problem, policy: Any, max_steps: int | None, options: Mapping[str, Any]
 ) -> Evaluation:
+    model = problem.models.exact("exact=True")
     start = _chosen_start(problem, options) if options else None
-    limit, model = problem.exact_limit(max_steps), problem.models.best(with_start=True)
+    limit = problem.exact_limit(max_steps)
     subject = problem.model_subject(model, getattr(policy, "use_action_mask", None))
     if start is not None:
         model = replace(model, start=np.arange(model.n_states) == start)

@@ -66,7 +66,7 @@ class GapRecorder:
         return None if hasattr(self._agent, "_maximises_average") else self._agent.discount_factor
 
     def _optimum(self) -> float:
-        model, discount = self._session.problem.models.best(True), self._discount
+        model, discount = self._session.problem.models.exact("gap_every"), self._discount
         known = _optima.setdefault(model, {})
         if discount not in known:
             known[discount] = (

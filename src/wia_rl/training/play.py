@@ -11,7 +11,7 @@ from wia_rl.agents.actor import Actor
 from wia_rl.agents.given_policy import GivenPolicy, NoActionError
 from wia_rl.agents.streams import Streams
 from wia_rl.overrides import override_in
-from wia_rl.policies import Policy, asker_for, decider_for, read_policy, rows_of
+from wia_rl.policies import Policy, asker_for, decider_for, plans_by_step, read_policy, rows_of
 from wia_rl.problem import Problem, Subject
 from wia_rl.progress import Progress
 from wia_rl.spaces import NONE, Indices, Spaces, shown_masks
@@ -20,7 +20,7 @@ from wia_rl.training.copies import Copies
 from wia_rl.training.driver import Driver
 from wia_rl.training.foreign import ForeignActor
 from wia_rl.training.loop import Loop
-from wia_rl.training.players import Decider, Follower, Greedy, drawn
+from wia_rl.training.players import Decider, Follower, Greedy, PlanDecider, drawn
 from wia_rl.training.stepped_world import SteppedWorld
 from wia_rl.training.stream_loan import StreamLoan
 from wia_rl.training.vector import play_copies, refuse_compiling
@@ -89,7 +89,10 @@ class Match:
         if self._ask or subject is None:
             return ForeignActor(self._ask)  # type: ignore[arg-type]
         if obstacle and (decide := decider_for(self._policy, subject)):
-            return Decider(decide, self._rng)
+            if not plans_by_step(self._policy):
+                return Decider(decide, self._rng)
+            self._read(subject)  # This checks that the plan is long enough.
+            return PlanDecider(decide, self._rng)
         if subject.spaces.tiles and not override_in(self._policy, Agent, _SCORING):
             return Greedy(self._policy._value_store)
         return Follower(
@@ -110,6 +113,7 @@ class Match:
     def _for_copies(self) -> tuple[Copies, Callable[[], Indices]]:
         subject, ask = self._subject(), self._ask
         spaces, decide = subject.spaces, None if ask else decider_for(self._policy, subject)
+        decide = None if plans_by_step(self._policy) else decide
         use_masks = self._use_masks if ask or decide else False
         copies = Copies(self._problem, spaces, use_masks, self._limit, self._seed, self._options)
         policy = None if ask or decide else self._read(subject)

@@ -54,6 +54,17 @@ class Decider(Actor):
         self.mask = mask
 
 
+class PlanDecider(Decider):
+    """The same, for a plan that has an action for each step."""
+
+    def act(self, state: int) -> int:
+        mask, self.mask = self.mask, None
+        actions = self.decide(state, mask)
+        if self._episode_log.steps >= len(actions) or actions[self._episode_log.steps] == NONE:
+            raise NoActionError
+        return int(actions[self._episode_log.steps])
+
+
 def drawn(choices: NDArray[Any], rng: np.random.Generator) -> Indices:
     """Actions as they are, or one for each row of probabilities, as `GivenPolicy` draws it."""
     if choices.dtype.kind != "f":

@@ -116,6 +116,10 @@ class SimulatedWorld(World):
         self.state = after
         return self.row_of(after, state if terminated else NONE), reward, terminated, False
 
+    def place(self, variables: NDArray[np.float64]) -> None:
+        """Go to the state with these variables."""
+        self.state = self.dynamics.enter(self.dynamics.state_of(variables))
+
     def row_of(self, state: Any, otherwise: int) -> int:
         """Only an episode's last observation may lie outside the space."""
         row: int = self.rows.cell(self.dynamics.observe(state))

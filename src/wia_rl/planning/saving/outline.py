@@ -58,6 +58,8 @@ class Outline(MDP):
 def pack_outline(model: MDP, arrays: Arrays) -> dict[str, Any]:
     """The header's entries. What goes with them is added to `arrays`."""
     arrays |= {name: getattr(model, name) for name in ("allowed", "start", "terminal", "reached")}
+    if model.samples is not None:
+        arrays["unmet"] = model.unmet
     return pack_names(model, arrays) | {"fingerprint": _fingerprint(model)}
 
 
@@ -67,7 +69,9 @@ def unpack_outline(header: dict[str, Any], arrays: Arrays) -> Outline:
     if not (allowed.size and allowed.any(axis=1).all()):
         raise ValueError("each state must have an allowed action")
     each = allowed.shape[:1]
+    unmet = {"unmet": checked_array(arrays, "unmet", np.bool_, each)} if "unmet" in arrays else {}
     return Outline(
+        **unmet,
         allowed=allowed,
         start=checked_array(arrays, "start", np.float64, each),
         terminal=checked_array(arrays, "terminal", np.bool_, each),

@@ -93,5 +93,5 @@ class Bench:
         return (
             f"{self.calls.name} draws from {self.sources.moved(self._positions)} by a way that "
             "cannot be stood in for, such as a default argument or another library. Draw from "
-            "self.np_random"
+            "self.np_random, or sample it with estimate_model(env)"
         )

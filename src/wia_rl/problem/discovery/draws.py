@@ -99,14 +99,15 @@ class Draws:
 
     def refuse(self, what: str, way_out: str = "") -> NoReturn:
         """Abandon the call, naming the environment's current line."""
-        way_out = way_out or "Draw from a finite set there, or learn from experience"
+        way_out = way_out or "Draw from a finite set there, or sample it with estimate_model(env)"
         self.abandon(NoModelError(f"{line_of(traceback.walk_stack(None))} {what}. {way_out}"))
 
     def refuse_as_too_many(self) -> NoReturn:
         self.refuse(
             f"makes draws that can fall in too many ways (listing one call passed "
             f"{self._most_draws:,} draws)",
-            "Make fewer draws in one call, or raise max_calls, which that limit grows with",
+            "Make fewer draws in one call, raise max_calls, which that limit grows with, or "
+            "sample it with estimate_model(env)",
         )
 
     def every_way(
@@ -246,5 +247,6 @@ def unrepeatable(evidence: str) -> str:
     return (
         f"from one state and with the same draws, {evidence}. So the environment reads a source of "
         "chance or keeps state that cannot be seen, such as the time, a file or an object written "
-        "in C. Draw from self.np_random, and keep the state in plain attributes"
+        "in C. Draw from self.np_random, and keep the state in plain attributes, or sample it "
+        "with estimate_model(env)"
     )

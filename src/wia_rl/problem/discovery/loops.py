@@ -123,7 +123,7 @@ class Rounds(Generic[Outcome]):
         if not abs(total - 1) <= most_mass_cut:
             raise NoModelError(
                 f"{self._line} is in a loop that may draw for ever. Choose among the allowed "
-                "values with one draw instead"
+                "values with one draw instead, or sample it with estimate_model(env)"
             )
         return {outcome: chance / total for outcome, chance in chances.items()}
 

@@ -134,7 +134,7 @@ class Search:
         clocks = " and ".join(self._bench.roles.clocks) or "the number of steps"
         raise NoModelError(
             f"{self._bench.calls.name} has too many states, since outcomes depend on {clocks}. "
-            "Give it a short time limit, raise max_states, or learn from experience"
+            "Give it a short time limit, raise max_states, or sample it with estimate_model(env)"
         )
 
     def _check_limits(self, graph: Graph, finished: int) -> None:
@@ -180,7 +180,8 @@ class Search:
             raise NoModelError(
                 f"{self._bench.calls.name} truncates some episodes at step {self.time_limit} and "
                 "not others, but a model has only one time limit. Report that ending as "
-                "terminated, or leave truncating to gymnasium.wrappers.TimeLimit"
+                "terminated, leave truncating to gymnasium.wrappers.TimeLimit, or "
+                "sample it with estimate_model(env)"
             )
         return row
 

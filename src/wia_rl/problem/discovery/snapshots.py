@@ -250,7 +250,9 @@ class Reader:
         else:
             problem = f"a {kind.__name__}, whose state cannot be put back"
             way_out = "Keep that state in numbers, lists or arrays"
-        raise NoModelError(f"{field} holds {problem}. {way_out}, or learn from experience")
+        raise NoModelError(
+            f"{field} holds {problem}. {way_out}, or sample it with estimate_model(env)"
+        )
 
 
 @functools.lru_cache(maxsize=4096)

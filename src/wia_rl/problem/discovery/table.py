@@ -182,7 +182,7 @@ class Table:
         return Overrun(
             f"{self.bench.calls.name} {what}. The attributes that vary most are "
             f"{', '.join(names) or 'none'}. If some do not affect outcomes, name those that do "
-            f"with state=[...]. Otherwise raise {limit}, or learn from experience"
+            f"with state=[...]. Otherwise raise {limit}, or sample it with estimate_model(env)"
         )
 
     def counted(self, number: int) -> Any:

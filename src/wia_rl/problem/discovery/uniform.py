@@ -138,7 +138,7 @@ class Uniform:
         self.draws.refuse(
             "uses a uniform draw as a real number, which has endless values",
             "Such a draw can be compared, or scaled and cut to a whole number; if the noise is "
-            "meant, learn from experience",
+            "meant, sample it with estimate_model(env)",
         )
 
     __radd__, __rmul__, __le__, __ge__, __trunc__ = __add__, __mul__, __lt__, __gt__, __int__
