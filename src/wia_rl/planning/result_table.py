@@ -34,7 +34,7 @@ class Rows:
         first = {"state": label_column(model.state_labels, states)}
         if model.spaces and not model.spaces.observations.is_exact:
             first |= _bounds(model.spaces.observations, states, "")
-        last = {"terminal": model.terminal[states]}
+        last = {"terminal": (model.terminal & ~model.unmet)[states]}
         if model.is_estimate:
             last["estimate"] = np.array([CAVEAT], object).repeat(len(states))
         if policy is None:
@@ -45,7 +45,7 @@ class Rows:
                 for part in (first, last)
             )
             first = {"step": np.arange(len(policy)).repeat(len(states))} | first
-        actions = label_column(model.action_labels, policy[..., states].ravel())
+        actions = label_column(model.action_labels, policy[..., model._stand_ins[states]].ravel())
         return first | {"action": actions} | figures | last
 
     def amounts(self, rewards: Floats) -> Floats:

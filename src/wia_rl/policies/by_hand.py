@@ -45,6 +45,11 @@ def _states_and_actions(table: Any) -> tuple[Any, Any] | None:
         table = table.reset_index() if table.ndim == 2 or table.name == "action" else None
     names = table if isinstance(table, Mapping) else getattr(table, "columns", ())
     if "state" in names and "action" in names and getattr(table["state"], "ndim", 0) == 1:
+        if any(str(name).startswith("low[") for name in names):
+            raise TypeError(
+                "the rows of this table are bins, and not observations. Pass the solution itself, "
+                "or on its model the column `action` as an array"
+            )
         return table["state"], table["action"]
     return None
 
