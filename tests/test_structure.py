@@ -22,7 +22,7 @@ LAYERS = [
     "problem",
     "policies",
     "agents envs planning",
-    "training",
+    "logs training",
     "estimation experiments",
     "plot standard",
     "__init__",

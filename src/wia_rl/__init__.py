@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from wia_rl import standard as standard
     from wia_rl.estimation import *  # noqa: F403
     from wia_rl.experiments import *  # noqa: F403
+    from wia_rl.logs import *  # noqa: F403
     from wia_rl.planning import *  # noqa: F403
     from wia_rl.training import *  # noqa: F403
 else:
@@ -29,6 +30,7 @@ else:
         "planning": "ConvergenceError FiniteHorizonSolution Solution UnboundedValueError Values "
         "backward_induction evaluate_policy policy_iteration solve value_iteration "
         "AverageSolution AverageValues evaluate_average solve_average",
+        "logs": "LogPolicy learn_from_log",
         "training": "Evaluation evaluate record train",
         "estimation": "estimate_model",
         "experiments": "Runs SweepError SweepInterrupted SweepResult regret sweep",

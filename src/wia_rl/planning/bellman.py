@@ -174,6 +174,25 @@ class Bellman:
             self.moves(rows), self.rewards[rows], self.ending[rows], first, self.discount
         )
 
+    def mixed(self, weights: Floats) -> Bellman:
+        """The chain of a policy that takes each row with this probability."""
+        from scipy.sparse import csr_matrix
+
+        mixture = csr_matrix((weights, np.arange(len(weights)), self.first), copy=True)
+        mixture.eliminate_zeros()
+        rewards = mixture @ self.rewards
+        rewards[np.abs(rewards) <= 2.0**-51 * (mixture @ np.abs(self.rewards))] = 0.0
+        first = np.arange(self.n_states + 1)
+        return Bellman(mixture @ self.matrix, rewards, mixture @ self.ending, first, self.discount)
+
+    def stopped(self, stops: Flags) -> Bellman:
+        """The equation in which these rows end, for no reward."""
+        matrix = self.sparse.copy()
+        matrix.data[stops[self.entry_rows()]] = 0.0
+        matrix.eliminate_zeros()
+        rewards, ending = np.where(stops, 0.0, self.rewards), np.where(stops, 1.0, self.ending)
+        return Bellman(matrix, rewards, ending, self.first, self.discount)
+
     def paying(self, rewards: Floats) -> Bellman:
         """The same moves with other rewards."""
         return replace(self, rewards=rewards)

@@ -47,7 +47,7 @@ def evaluate_policy(problem: MDP | EnvLike, policy: PolicyLike, discount_factor:
     chain = _chain(equation, table)
     unknown = None if undecided is None else can_reach(chain, undecided)
     if unknown is not None:
-        chain = _stopped(chain, unknown)
+        chain = chain.stopped(unknown)
     values = chain_values(chain)[0] if discount < 1 else _total_rewards(chain, model)
     if unknown is not None:
         values[unknown] = np.nan
@@ -61,20 +61,9 @@ def evaluate_policy(problem: MDP | EnvLike, policy: PolicyLike, discount_factor:
 
 
 def _chain(equation: Equation, policy: NDArray[Any]) -> Bellman:
-    from scipy.sparse import csr_matrix
-
-    bellman = equation.bellman
     if policy.ndim == 1:
-        return bellman.restricted(equation.rows(policy))
-    weights = policy.ravel()[equation.pairs]
-    mixture = csr_matrix((weights, np.arange(len(weights)), bellman.first))
-    mixture.eliminate_zeros()
-    rewards = mixture @ bellman.rewards
-    rewards[np.abs(rewards) <= 2.0**-51 * (mixture @ np.abs(bellman.rewards))] = 0.0
-    first = np.arange(bellman.n_states + 1)
-    return Bellman(
-        mixture @ bellman.matrix, rewards, mixture @ bellman.ending, first, bellman.discount
-    )
+        return equation.bellman.restricted(equation.rows(policy))
+    return equation.bellman.mixed(policy.ravel()[equation.pairs])
 
 
 def _total_rewards(chain: Bellman, model: MDP) -> Floats:
@@ -89,22 +78,13 @@ def _total_rewards(chain: Bellman, model: MDP) -> Floats:
         homes = candidates[np.unique(labels[candidates], return_index=True)[1]]
         stops = ~_in_flagged_class(labels, gaining)
         stops[homes] = True
-        values, sizes = chain_values(_stopped(chain, stops))
+        values, sizes = chain_values(chain.stopped(stops))
         winning = chain.backup(values)[homes] >= -100 * TIE * (chain.matrix @ sizes)[homes]
         if winning.any():
             raise unbounded(model.name_state(int(homes[winning.argmax()])))
     doomed = can_reach(chain, recurrent & (chain.rewards != 0))
-    return np.where(doomed, -np.inf, chain_values(_stopped(chain, recurrent | doomed))[0])
+    return np.where(doomed, -np.inf, chain_values(chain.stopped(recurrent | doomed))[0])
 
 
 def _in_flagged_class(labels: Integers, flags: Flags) -> Flags:
     return np.bincount(labels[flags], minlength=len(labels))[labels] > 0
-
-
-def _stopped(chain: Bellman, stops: Flags) -> Bellman:
-    """The chain that ends, for no reward, in these states."""
-    matrix = chain.sparse.copy()
-    matrix.data[stops[chain.entry_rows()]] = 0.0
-    matrix.eliminate_zeros()
-    rewards, ending = np.where(stops, 0.0, chain.rewards), np.where(stops, 1.0, chain.ending)
-    return Bellman(matrix, rewards, ending, chain.first, chain.discount)
