@@ -55,7 +55,7 @@ def test_columns_can_be_named_and_joined(log):
     table = table.rename(columns={"terminated": "done"})
     names = {"state": ["y", "x"], "next_state": ["y2", "x2"], "terminated": "done"}
     assert figures(table, **names) == pytest.approx(figures(log))
-    with pytest.raises(ValueError, match="no column 'terminated'.*'done'"):
+    with pytest.raises(ValueError, match=r"no column 'terminated'.*'done'"):
         figures(table, **names | {"terminated": "terminated"})
 
 

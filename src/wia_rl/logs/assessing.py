@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wia_rl.logs.evidence import Pairs, ordinary_value
+from wia_rl.logs.evidence import Pairs, ordinary_value, values_of
 from wia_rl.planning.bellman import Bellman, Flags, Floats
 from wia_rl.planning.graphs import can_reach
-from wia_rl.planning.linear import chain_values
 
 _QUANTILE = 0.975
 _ROUNDING = 1e-9
@@ -40,12 +39,14 @@ def assess(pairs: Pairs, policy: Floats, held_out: Flags, discount: float) -> As
     is_blank = (log.visits == 0) | is_endless
     chain = chain.stopped(is_blank)
     chain = chain.paying(np.where(is_blank, ordinary_value(log, discount), chain.rewards))
-    values, visits = chain_values(chain)[0], _visits(chain, start)
+    values, visits = values_of(chain), _visits(chain, start)
     q, estimate = equation.backup(values), float(start @ values)
-    known = np.append(q[~is_blank[pairs.states]], values)
+    is_live, advantages = ~is_blank[pairs.states], q - values[pairs.states]
+    known = np.append(q[is_live], values)
     worst, best = known.min(), known.max()
+    spread = min(best - worst, np.ptp(np.append(advantages[is_live], 0.0)))
 
-    chances = (visits * ~is_blank)[pairs.states]
+    chances = visits[pairs.states] * is_live
     lacking = chances * policy * is_lacking
     variances, freedom = pairs.noise(values, discount, slice(None))
     tries = np.maximum(np.where(is_lacking, pairs.counts, pairs.tries(held_out)), 1)
@@ -53,11 +54,11 @@ def assess(pairs: Pairs, policy: Floats, held_out: Flags, discount: float) -> As
     margin = _ROUNDING * np.abs(known).max() + _margin(
         ((chances * played) ** 2 * variances / tries, freedom),
         (values[starts].var() / repeats, repeats),
-        # A pair that the held-out part lacks may be worth anything from the worst to the best.
-        ((lacking * (best - worst) / 2) ** 2, np.inf),
+        # A pair that the held-out part lacks may be as bad or as good as any action anywhere.
+        ((lacking * spread / 2) ** 2, np.inf),
     )
     # Or those pairs may all be just what the other part shows.
-    shift = lacking @ (q - values[pairs.states])
+    shift = lacking @ advantages
     # States that were logged once stand for those that never were (Good, 1953).
     is_lone = (log.visits == 1) & (start < 1)
     doubts = visits * (is_blank | is_lone)
@@ -119,5 +120,5 @@ def _visits(chain: Bellman, start: Floats) -> Floats:
     """The expected discounted visits to each state, which are the values of the reversed chain."""
     backwards = chain.matrix.T.tocsr()
     ending = 1 - backwards @ np.ones(chain.n_states)
-    visits = chain_values(Bellman(backwards, start, ending, chain.first, chain.discount))[0]
+    visits = values_of(Bellman(backwards, start, ending, chain.first, chain.discount))
     return np.maximum(visits, 0.0)

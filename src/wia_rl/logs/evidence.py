@@ -8,6 +8,9 @@ from wia_rl.logs.reading import Log
 from wia_rl.mdp.counts import Counts
 from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Bellman, Flags, Floats
+from wia_rl.planning.linear import ALWAYS_FACTORISED, chain_values, iterated_values
+
+_RESIDUAL, _QUICK_LEAK = 1e-12, 0.005
 
 
 class Pairs:
@@ -82,6 +85,22 @@ class Pairs:
         return (squares + pooled) / (repeats + 1), repeats + 1.0
 
 
+def horizon(log: Log, discount: float) -> float:
+    """The discounted steps of an episode whose steps are like the log's steps at large."""
+    return float(1 / (1 - discount * (1 - log.terminated.mean())))
+
+
 def ordinary_value(log: Log, discount: float) -> float:
-    """What a state is worth if its steps are like the log's steps at large."""
-    return float(log.rewards.mean() / (1 - discount * (1 - log.terminated.mean())))
+    """What such an episode is worth."""
+    return float(log.rewards.mean()) * horizon(log, discount)
+
+
+def values_of(chain: Bellman) -> Floats:
+    """By iterating, if it is large and soon forgets.
+
+    Thin data make a graph that looks like a path wherever one looks, and yet fills a factorisation.
+    """
+    found = None
+    if chain.n_states > ALWAYS_FACTORISED and chain.leak.mean() > _QUICK_LEAK:
+        found = iterated_values(chain, _RESIDUAL * np.abs(chain.rewards).max())
+    return (found or chain_values(chain))[0]

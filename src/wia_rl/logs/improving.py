@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from wia_rl.logs.evidence import Pairs, ordinary_value
+from wia_rl.logs.evidence import Pairs, ordinary_value, values_of
 from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Flags, Floats
-from wia_rl.planning.linear import chain_values
 
 # Without a discount, a model from few steps may have loops that never end.
 _LARGEST_DISCOUNT = 1 - 1e-6
 _MOST_ROUNDS = 100
-_ROUNDING = 1e-10
+_ROUNDING = 1e-9
 # Standard errors off each value before the best is picked, since the luckiest of many is far out.
 _CAUTION = 3.0
 
@@ -28,16 +27,15 @@ def improved(pairs: Pairs, steps: Flags, discount: float, min_count: int) -> Flo
     tries, equation = pairs.tries(steps), pairs.equation(steps, discount)
     behaviour, is_known = pairs.behaviour(tries), tries >= min_count
 
-    def values_of(policy: Floats) -> Floats:
-        return chain_values(equation.mixed(policy))[0]
-
     if (is_blank := pairs.totals(tries) == 0).any():
         # No plan may be drawn to a state of which nothing is known.
         rewards, unknown = equation.rewards, is_blank[pairs.states]
         equation = equation.paying(np.where(unknown, ordinary_value(pairs.log, discount), rewards))
-        equation = equation.paying(np.where(unknown, values_of(behaviour).min(), rewards))
+        equation = equation.paying(
+            np.where(unknown, values_of(equation.mixed(behaviour)).min(), rewards)
+        )
 
-    values = values_of(behaviour)
+    values = values_of(equation.mixed(behaviour))
     # Under a plan's own values, which its luck has flattened, outcomes would all look alike.
     errors = np.sqrt(pairs.noise(values, discount, steps)[0] / np.maximum(tries, 1))
     targets = equation.greedy(tries.astype(float))
@@ -54,7 +52,7 @@ def improved(pairs: Pairs, steps: Flags, discount: float, min_count: int) -> Flo
             break
         givers = np.where(is_better[pairs.states], is_beaten, givers)
         targets = np.where(is_better, best, targets)
-        values = values_of(_moved(pairs, behaviour, givers, targets))
+        values = values_of(equation.mixed(_moved(pairs, behaviour, givers, targets)))
     return _moved(pairs, pairs.behaviour(pairs.counts), givers, targets)
 
 

@@ -11,14 +11,19 @@ import numpy as np
 
 from wia_rl import checks
 from wia_rl.logs.assessing import Assessment, assess
-from wia_rl.logs.evidence import Pairs
+from wia_rl.logs.evidence import Pairs, horizon
 from wia_rl.logs.improving import improved
 from wia_rl.logs.policy import Chances, LogPolicy
 from wia_rl.logs.reading import Log, read_log
 from wia_rl.planning.bellman import Floats
 
 _FEWEST_BLOCKS = 10
-_MOST_UNKNOWN = 0.5
+_MOST_UNKNOWN, _MANY_LONE = 0.5, 0.05
+_UNKNOWN = Assessment(math.nan, -math.inf, math.inf, coverage=0.0, unknown=1.0)
+_THIN = (
+    "most episodes get to a state that the log shows once, or does not go on from. Log more, or "
+    "use fewer states: bin real numbers, and leave out ids and clock times"
+)
 _Name = Hashable | Sequence[Hashable]
 
 
@@ -69,11 +74,14 @@ def learn_from_log(
         )
     pairs = Pairs(log)
     policy = behaviour = pairs.behaviour(pairs.counts)
-    # Nothing was fitted to make the behaviour, so every step can grade it.
-    figures = logged = assess(pairs, behaviour, np.ones(len(log.states), bool), discount)
-    if shortage := _shortage(log, logged):
+    figures = logged = _UNKNOWN
+    if not (shortage := _shortage(log, discount)):
+        # Nothing was fitted to make the behaviour, so every step can grade it.
+        figures = logged = assess(pairs, behaviour, np.ones(len(log.states), bool), discount)
+        shortage = _THIN if logged.unknown > _MOST_UNKNOWN else None
+    if shortage:
         warnings.warn(f"too little data to learn from: {shortage}", stacklevel=2)
-        figures = logged = Assessment(math.nan, -math.inf, math.inf, 0.0, 1.0)
+        figures = logged = _UNKNOWN
     elif found := _better(pairs, behaviour, discount, min_count, rng):
         policy, figures = found
     return LogPolicy(
@@ -107,7 +115,8 @@ def _better(
     return (policy, figures) if is_safe and figures.estimate >= rival.estimate else None
 
 
-def _shortage(log: Log, logged: Assessment) -> str | None:
+def _shortage(log: Log, discount: float) -> str | None:
+    """What can be told without solving anything."""
     if log.blocks[-1] + 1 < _FEWEST_BLOCKS:
         return (
             f"the log has {len(log.states)} step(s) in {log.begins.sum()} episode(s), and needs "
@@ -115,9 +124,5 @@ def _shortage(log: Log, logged: Assessment) -> str | None:
         )
     if not log.rewards.any():
         return "every reward in the log is 0"
-    if logged.unknown > _MOST_UNKNOWN:
-        return (
-            "most episodes get to a state that the log shows once, or does not go on from. Log "
-            "more, or use fewer states: bin real numbers, and leave out ids and clock times"
-        )
-    return None
+    lone = np.mean((log.visits[log.states] == 1) & ~log.begins)
+    return _THIN if lone > max(_MANY_LONE, 1 / horizon(log, discount)) else None

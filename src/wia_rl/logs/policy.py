@@ -109,7 +109,7 @@ class LogPolicy:
         return spaces.actions.value(int((running > self._rng.random() * running[-1]).argmax()))
 
     def table(self) -> dict[str, Any]:
-        """Columns for pandas: `state`, `action`, `probability`, and the pair's `count` in the log."""
+        """Columns for pandas: `state`, `action`, `probability`, and the pair's logged `count`."""
         chances = self._chances
         states = np.arange(len(chances.lengths)).repeat(chances.lengths)
         return {

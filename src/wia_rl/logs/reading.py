@@ -55,7 +55,7 @@ class Log:
         is_cut = np.repeat(lengths >= max(_LONG_EPISODE, _LARGE_SHARE * size), lengths)
         steps = np.arange(size) - np.repeat(firsts, lengths)
         cuts = is_cut & (steps % max(size // _BLOCKS, _SHORTEST_BLOCK) == 0)
-        return np.cumsum(self.begins | cuts) - 1
+        return np.append(0, np.cumsum((self.begins | cuts)[1:]))
 
 
 def read_log(table: Any, names: Mapping[str, Any]) -> Log:
@@ -68,9 +68,8 @@ def read_log(table: Any, names: Mapping[str, Any]) -> Log:
     action_labels, (actions,) = columns.labels("action")
     in_costs = columns.has("cost") and not columns.has("reward")
     rewards = 0.0 - columns.numbers("cost") if in_costs else columns.numbers("reward")
-    if (names["episode"] == "episode" and not columns.has("episode")) or names["episode"] is None:
-        episodes = np.cumsum(terminated) - terminated
-    else:
+    episodes: Integers = np.append(0, np.cumsum(terminated[:-1]))
+    if columns.has("episode") or names["episode"] not in ("episode", None):
         episodes = columns.labels("episode")[1][0]
     # The steps of episodes that ran side by side may be interleaved.
     order = np.argsort(episodes, kind="stable")
