@@ -24,7 +24,7 @@ benchmarks: .venv/.has-dev
 results: .venv/.has-dev
 	$(BIN)/python -m pytest -q -n auto benchmarks/test_standard.py benchmarks/test_textbook.py \
 		benchmarks/test_posterior.py benchmarks/test_continuous.py benchmarks/test_estimates.py \
-		-k "not beside and not speed"
+		benchmarks/test_logs.py -k "not beside and not speed"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

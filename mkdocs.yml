@@ -9,6 +9,7 @@ nav:
       - Agents and their settings: agents.md
       - Algorithms: algorithms.md
       - Training and evaluating: training.md
+      - Learning from a log: logs.md
       - Tuning: tuning.md
       - Pitfalls: pitfalls.md
       - Writing your own rule: own-rules.md

@@ -1,4 +1,4 @@
-"""Reach the optimum from a log of random play on Taxi, with repeated `update_batch`."""
+"""Improve on a careless taxi driver from a log of the driving, and check what the result claims."""
 
 import gymnasium as gym
 import numpy as np
@@ -6,23 +6,19 @@ import numpy as np
 import wia_rl as rl
 
 name = "Taxi-v4" if "Taxi-v4" in gym.registry else "Taxi-v3"  # v4 is new in Gymnasium 1.3
-env, rng = gym.make(name), np.random.default_rng(0)
+env, rng = gym.make(name, is_rainy=True), np.random.default_rng(0)
+best = rl.solve(env, 0.99)
 log = []
-for episode in range(500):
-    (state, info), done = env.reset(seed=episode), False
+for episode in range(2_000):
+    (state, _), done = env.reset(seed=episode), False
     while not done:
-        mask = info["action_mask"]
-        action = rng.choice(np.flatnonzero(mask))
-        next_state, reward, terminated, truncated, info = env.step(action)
-        log.append((state, action, reward, next_state, terminated, mask, info["action_mask"]))
+        action = best.action(state) if rng.random() < 0.7 else rng.integers(6)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        step = {"episode": episode, "state": state, "action": action, "reward": reward}
+        log.append(step | {"next_state": next_state, "terminated": terminated})
         state, done = next_state, terminated or truncated
 
-# The columns of a pandas DataFrame work as well.
-*columns, masks, next_masks = map(np.array, zip(*log, strict=True))
-agent = rl.QLearning(env, learning_rate=1, use_action_mask=True)
-for _ in range(50):
-    agent.update_batch(*columns, action_masks=masks, next_action_masks=next_masks)
-
-learned = rl.evaluate(env, agent, exact=True).mean_reward
-best = rl.evaluate(env, rl.solve(env, agent.discount_factor), exact=True).mean_reward
-print(f"from {len(log):,} logged steps: {learned:.2f} an episode; the optimum: {best:.2f}")
+policy = rl.learn_from_log(log, discount_factor=0.99, seed=0)
+print(policy)
+true_value = rl.evaluate_policy(env, policy, 0.99).start_value
+print(f"its true value is {true_value:.2f}, and the optimum {best.start_value:.2f}")

@@ -26,54 +26,98 @@ class Assessment(NamedTuple):
 
 
 def assess(pairs: Pairs, policy: Floats, held_out: Flags, discount: float) -> Assessment:
-    """Evaluate the policy on a model of the held-out steps, and carry that model's errors through.
-
-    An error in a pair's mean of r + γ V(s') moves the result by that much for each expected use of
-    the pair, and under the Markov assumption these errors are independent.
-    """
-    log, starts = pairs.log, pairs.log.states[pairs.log.begins]
-    start = np.bincount(starts, minlength=log.shape[0]) / len(starts)
-    equation, played, is_lacking = _model(pairs, policy, held_out, discount)
-    chain = equation.mixed(played)
-    is_endless = _endless(chain)
-    is_blank = (log.visits == 0) | is_endless
-    chain = chain.stopped(is_blank)
-    chain = chain.paying(np.where(is_blank, ordinary_value(log, discount), chain.rewards))
-    values, visits = values_of(chain), _visits(chain, start)
-    q, estimate = equation.backup(values), float(start @ values)
-    is_live, advantages = ~is_blank[pairs.states], q - values[pairs.states]
-    known = np.append(q[is_live], values)
-    worst, best = known.min(), known.max()
-    spread = min(best - worst, np.ptp(np.append(advantages[is_live], 0.0)))
-
-    chances = visits[pairs.states] * is_live
-    lacking = chances * policy * is_lacking
-    variances, freedom = pairs.noise(values, discount, slice(None))
-    tries = np.maximum(np.where(is_lacking, pairs.counts, pairs.tries(held_out)), 1)
-    repeats = max(len(starts) - 1, 1)
-    margin = _ROUNDING * np.abs(known).max() + _margin(
-        ((chances * played) ** 2 * variances / tries, freedom),
-        (values[starts].var() / repeats, repeats),
-        # A pair that the held-out part lacks may be as bad or as good as any action anywhere.
-        ((lacking * spread / 2) ** 2, np.inf),
-    )
-    # Or those pairs may all be just what the other part shows.
-    shift = lacking @ advantages
-    # States that were logged once stand for those that never were (Good, 1953).
-    is_lone = (log.visits == 1) & (start < 1)
-    doubts = visits * (is_blank | is_lone)
-    unknown = float(doubts.sum())
-    doubts /= max(unknown, 1)
-    low = estimate - margin + min(shift, 0) + doubts @ (worst - values)
-    high = estimate + margin + max(shift, 0) + doubts @ (best - values)
-    looping = equation.rewards[(played > 0) & (is_endless & (visits > 0))[pairs.states]]
+    """Evaluate the policy on a model of the held-out steps, and carry its errors through."""
+    trial = _Trial(pairs, policy, held_out, discount)
+    estimate = float(trial.start @ trial.values)
+    lacking_variance, shift = trial.lacking_errors()
+    margin = _margin(*trial.sampling_errors(), (lacking_variance, np.inf))
+    unknown, loss, gain = trial.unknown_states()
+    low, high = estimate - margin + min(shift, 0) + loss, estimate + margin + max(shift, 0) + gain
+    if discount < 1:
+        rewards = pairs.log.rewards
+        low = max(low, rewards.min(initial=0) / (1 - discount))
+        high = min(high, rewards.max(initial=0) / (1 - discount))
+    rounding, looping = _ROUNDING * max(-trial.worst, trial.best), trial.endless_rewards()
     return Assessment(
         estimate,
-        -math.inf if (looping < 0).any() else float(low),
-        math.inf if (looping > 0).any() else float(high),
-        min(float((chances * policy) @ ~is_lacking / visits.sum()), 1.0),
+        -math.inf if (looping < 0).any() else float(low - rounding),
+        math.inf if (looping > 0).any() else float(high + rounding),
+        min(float((trial.chances * policy) @ ~trial.is_lacking / trial.visits.sum()), 1.0),
         unknown,
     )
+
+
+class _Trial:
+    """A policy in a model of the held-out steps.
+
+    Attributes:
+        is_blank: The states that the log does not go on from. Each ends for the ordinary value.
+        chances: For each pair, the visits to its state unless that is blank.
+        worst: The lowest value of any state or pair.
+        best: The highest.
+    """
+
+    def __init__(self, pairs: Pairs, policy: Floats, held_out: Flags, discount: float) -> None:
+        self.pairs, self.policy, self.held_out, log = pairs, policy, held_out, pairs.log
+        self.starts = log.states[log.begins]
+        self.start = np.bincount(self.starts, minlength=log.shape[0]) / len(self.starts)
+        self.equation, self.played, self.is_lacking = _model(pairs, policy, held_out, discount)
+        chain = self.equation.mixed(self.played)
+        self.is_endless = _endless(chain)
+        self.is_blank = (log.visits == 0) | self.is_endless
+        rewards = np.where(self.is_blank, ordinary_value(log, discount), chain.rewards)
+        chain = chain.stopped(self.is_blank).paying(rewards)
+        self.values, self.visits = values_of(chain), _visits(chain, self.start)
+        self.is_live = ~self.is_blank[pairs.states]
+        self.chances = self.visits[pairs.states] * self.is_live
+        own = self.values[pairs.states]
+        q = np.where(self.is_live, self.equation.backup(self.values), own)
+        self.worst, self.best, self.advantages = float(q.min()), float(q.max()), q - own
+
+    def sampling_errors(self) -> list[tuple[Any, Any]]:
+        """For `_margin`: those of the pairs, and that of the starts.
+
+        An error in a pair's mean of r + γ V(s') moves the result by that much for each expected use
+        of the pair, and under the Markov assumption these errors are independent.
+        """
+        pairs, repeats = self.pairs, max(len(self.starts) - 1, 1)
+        variances, freedom = pairs.noise(self.values, self.equation.discount, slice(None))
+        tries = np.maximum(np.where(self.is_lacking, pairs.counts, pairs.tries(self.held_out)), 1)
+        return [
+            ((self.chances * self.played) ** 2 * variances / tries, freedom),
+            (self.values[self.starts].var() / repeats, repeats),
+        ]
+
+    def lacking_errors(self) -> tuple[float, float]:
+        """A variance, and the change in value if lacking pairs are just what the other steps show.
+
+        For the variance, each may be as bad or as good as any action anywhere.
+        """
+        uses, span = self.chances * self.policy * self.is_lacking, self.best - self.worst
+        if not uses.any():
+            return 0.0, 0.0
+        # However often an episode comes back to them, it can lose the whole span only once.
+        meeting = self.equation.stopped(self.is_lacking | ~self.is_live)
+        meeting = meeting.paying(1.0 * (self.is_lacking & self.is_live)).mixed(self.policy)
+        most = span * float(self.start @ values_of(meeting))
+        spread = min(span, np.ptp(self.advantages)) * math.sqrt(uses @ uses)
+        return (min(spread, most) / 2) ** 2, float(np.clip(uses @ self.advantages, -most, most))
+
+    def unknown_states(self) -> tuple[float, float, float]:
+        """The visits to states of which nothing is known, and the most that they lose and gain.
+
+        States that were logged once stand for those that never were (Good, 1953).
+        """
+        is_lone = (self.pairs.log.visits == 1) & (self.start < 1)
+        visits = self.visits * (self.is_blank | is_lone)
+        chances = visits / max(visits.sum(), 1)
+        loss, gain = (chances @ (end - self.values) for end in (self.worst, self.best))
+        return float(visits.sum()), loss, gain
+
+    def endless_rewards(self) -> Floats:
+        """Those of the loops that play may enter, and from which the log shows no way out."""
+        is_entered = (self.is_endless & (self.visits > 0))[self.pairs.states]
+        return self.equation.rewards[is_entered & (self.played > 0)]
 
 
 def _model(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wia_rl.logs.evidence import Pairs
+from wia_rl.mdp.cells import label_column
 from wia_rl.mdp.graph import spans
 from wia_rl.planning.bellman import Flags, Floats
 from wia_rl.policies import Choices
@@ -22,6 +23,7 @@ class Chances:
         log, taken = pairs.log, (policy > 0) & (pairs.counts > 0)
         logged = np.flatnonzero(log.visits)
         self.labels = [log.state_labels[state] for state in logged.tolist()]
+        self.action_labels = log.action_labels
         self.spaces = Spaces(Growing(map(key_of, self.labels)), Listed(log.action_labels))
         self.fallback = np.bincount(log.actions) / len(log.actions)
         self.lengths = np.append(
@@ -113,8 +115,8 @@ class LogPolicy:
         chances = self._chances
         states = np.arange(len(chances.lengths)).repeat(chances.lengths)
         return {
-            "state": list(map(chances.labels.__getitem__, states.tolist())),
-            "action": list(map(chances.spaces.actions.value, chances.actions.tolist())),
+            "state": label_column(chances.labels, states),
+            "action": label_column(chances.action_labels, chances.actions),
             "probability": chances.chances.copy(),
             "count": chances.counts.copy(),
         }
