@@ -21,7 +21,6 @@ from wia_rl.problem.layers import tightest, unwrap, unwrap_vector
 from wia_rl.problem.models import Models
 from wia_rl.problem.subject import Subject
 from wia_rl.spaces import NONE, Discretizer, Flags, Growing, Indices, Listed, Spaces
-from wia_rl.spaces.descriptions import have_same_members
 from wia_rl.spaces.numbering import action_indexer, is_countable
 
 _FEWEST_DEFAULT_STEPS = 10_000
@@ -101,17 +100,10 @@ class Problem:
     def spaces_around(self, known: Spaces | Listed | None) -> Spaces:
         """The numbering for playing an agent with these spaces, or a policy for these states."""
         if isinstance(known, Spaces):
-            spaces = self.spaces_for(known)
-            if known.grows and self.obstacle and have_same_members(known.actions, spaces.actions):
-                # A table for the whole space might be vast.
-                spaces = replace(spaces, observations=known.observations, state_labels=None)
-            shown = spaces.observations
-            return (
-                replace(spaces, observations=shown.answering())
-                if isinstance(shown, Growing)
-                else spaces
-            )
-        if known is None or not self.obstacle:
+            if not isinstance(known.observations, Growing):
+                return self.spaces_for(known)
+            known = known.observations.for_play()
+        if known is None or not (self.obstacle or self.spaces().grows):
             return self.spaces()
         if is_countable(self.observation_space, self.action_space):
             spaces = self.spaces()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
@@ -45,6 +46,24 @@ class Growing(Listed):
         view._when_unseen = when_unseen
         return view
 
+    def for_play(self) -> Growing:
+        """A view that gives `NONE` for a new observation, unless it is of a new kind.
+
+        Members that a file turned into text, or that are bins, would leave all of play unseen.
+        """
+        forms = functools.cache(lambda: set(map(_form_of, self.members)))
+
+        def when_unseen(value: Any) -> int:
+            form = _form_of(key_of(value))
+            if self.size and forms().isdisjoint([form, (*form[:2], True)]):
+                raise ValueError(
+                    f"the observation {value!r:.200} cannot be matched with the policy's states, "
+                    f"which are such as {self.members[0]!r:.200}"
+                )
+            return NONE
+
+        return self.answering(when_unseen)
+
     def add(self, value: Any) -> int:
         """Give a new observation the next number."""
         quick, key, number = _quick_key(value), key_of(value), len(self.members)
@@ -74,6 +93,13 @@ class Growing(Listed):
         if isinstance(values, (Mapping, str)):
             raise TypeError(f"{name} must be a list of observations, got {values!r:.200}")
         return np.array([self.index(value, name) for value in self.unbatched(values)], np.intp)
+
+
+def _form_of(key: Any) -> tuple[bool, bool, bool]:
+    """Whether it is a tuple, whether it is text, and whether it holds a fraction."""
+    if type(key) is tuple:
+        return True, False, any(_form_of(item)[2] for item in key)
+    return False, type(key) is str, type(key) is float and not key.is_integer()
 
 
 def _quick_key(value: Any) -> Hashable:
