@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from wia_rl.mdp.cells import label_column
-from wia_rl.mdp.columns import Columns
+from wia_rl.mdp.forms.columns import Columns
 
 NAMES = {"a": "a", "b": "b"}
 TABLE = {"a": [5, 3, 5], "b": [3, 7, 5]}

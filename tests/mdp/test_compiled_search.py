@@ -8,7 +8,7 @@ import pytest
 
 from wia_rl import MDP
 from wia_rl.jit import CompileError
-from wia_rl.mdp import compiled_search
+from wia_rl.mdp.forms import compiled_search
 
 
 def workshop(state, action):

@@ -1,6 +1,6 @@
 """The model of a finite problem, and the ways to build one."""
 
+from wia_rl.mdp.forms.system_equation import SystemEquation
 from wia_rl.mdp.model import MDP
-from wia_rl.mdp.system_equation import SystemEquation
 
 __all__ = ["MDP", "SystemEquation"]

@@ -14,16 +14,20 @@ from numpy.typing import ArrayLike, NDArray
 from wia_rl.checks import flag
 from wia_rl.mdp.averages import row_means
 from wia_rl.mdp.estimates import number_in, samples_in_words, stand_ins
+from wia_rl.mdp.forms.matrices import from_matrices
+from wia_rl.mdp.forms.outcome_table import from_table, to_table
+from wia_rl.mdp.forms.search import from_function
+from wia_rl.mdp.forms.system_equation import (
+    SystemEquation,
+    from_system_equation,
+    to_system_equation,
+)
 from wia_rl.mdp.graph import inert_states, reachable
 from wia_rl.mdp.labels import checked_labels, in_rising_order, look_up, named, numbered
-from wia_rl.mdp.matrices import from_matrices
 from wia_rl.mdp.observed import Observed
-from wia_rl.mdp.outcome_table import from_table, to_table
 from wia_rl.mdp.saving.model_files import read_model, write_model
 from wia_rl.mdp.sealing import sealed, sealed_arrays, sealed_copy
-from wia_rl.mdp.search import from_function
 from wia_rl.mdp.sums import summing_to_one
-from wia_rl.mdp.system_equation import SystemEquation, from_system_equation, to_system_equation
 from wia_rl.spaces import Spaces
 
 

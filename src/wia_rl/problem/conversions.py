@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from wia_rl.mdp.nested import is_nested
+from wia_rl.mdp.forms.nested import is_nested
 
 
 def conversion_of(value: Any) -> str | None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from wia_rl.mdp import MDP
-from wia_rl.mdp.nested import is_nested
+from wia_rl.mdp.forms.nested import is_nested
 from wia_rl.problem.conversions import conversion_of_table
 from wia_rl.problem.errors import NoModelError
 from wia_rl.problem.inspection import Problem

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.checks import flags
+from wia_rl.mdp.forms.state_sets import start_distribution, state_set
 from wia_rl.mdp.graph import Integers
 from wia_rl.mdp.labels import Labels, named
-from wia_rl.mdp.state_sets import start_distribution, state_set
 
 
 def assemble(

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wia_rl.mdp.assembly import assemble, holds_sparse, unboxed
-from wia_rl.mdp.columns import tidied
-from wia_rl.mdp.frames import is_labelled
-from wia_rl.mdp.legal_actions import spread_pairs
-from wia_rl.mdp.nested import is_nested
-from wia_rl.mdp.tables import Tables
+from wia_rl.mdp.forms.alignment import Alignment
+from wia_rl.mdp.forms.assembly import assemble, holds_sparse, unboxed
+from wia_rl.mdp.forms.columns import tidied
+from wia_rl.mdp.forms.frames import is_labelled
+from wia_rl.mdp.forms.legal_actions import spread_pairs
+from wia_rl.mdp.forms.nested import is_nested
 
 _FORMS = "SxAxS, AxSxS, (S*A)xS, or a list or a dict of one SxS matrix an action"
 _PAIRS = "If it has a row for each allowed pair, as in QuantEcon, pass pairs=(s_indices, a_indices)"
@@ -31,8 +31,8 @@ def from_matrices(
         (transitions, settings), layout = spread_pairs(listed, transitions, settings), None
     elif is_labelled(transitions, 2) and "probability" in map(tidied, transitions.columns):
         raise TypeError("this table has a row for each outcome; read it with MDP.from_table(table)")
-    tables = Tables(layout, settings, normalize)
-    rows = _rows_by_pair(tables.transitions(transitions), layout, "transitions")
+    alignment = Alignment(layout, settings, normalize)
+    rows = _rows_by_pair(alignment.transitions(transitions), layout, "transitions")
     n_pairs, n_states = rows.shape
     if n_states == 0 or n_pairs % n_states:
         raise ValueError(f"transitions must be {_FORMS}; got the shape {rows.shape}. {_PAIRS}")
@@ -54,7 +54,7 @@ def from_matrices(
         )
 
     fields = assemble(
-        shape, pairs, next_states, entries(rows), by_transition, **tables.settings(shape)
+        shape, pairs, next_states, entries(rows), by_transition, **alignment.settings(shape)
     )
     # Rows list each state once and in order, unless labels are about to renumber them.
     if len(fields["next_states"]) == n_pairs * n_states and fields["state_labels"] is None:

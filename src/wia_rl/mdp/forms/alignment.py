@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.checks import flags
-from wia_rl.mdp.assembly import unboxed
-from wia_rl.mdp.axes import Axis
-from wia_rl.mdp.frames import (
+from wia_rl.mdp.forms.assembly import unboxed
+from wia_rl.mdp.forms.axes import Axis
+from wia_rl.mdp.forms.frames import (
     Pairs,
     arranged,
     entries_of,
@@ -23,16 +23,16 @@ from wia_rl.mdp.frames import (
     overlap,
     pairs_of,
 )
+from wia_rl.mdp.forms.legal_actions import action_flags, lists_actions
+from wia_rl.mdp.forms.state_sets import by_label, has_entry_a_state
 from wia_rl.mdp.graph import Integers
 from wia_rl.mdp.labels import are_whole_numbers
-from wia_rl.mdp.legal_actions import action_flags, lists_actions
-from wia_rl.mdp.state_sets import by_label, has_entry_a_state
 from wia_rl.mdp.sums import tolerance
 
 _Labels = list[Any] | None
 
 
-class Tables:
+class Alignment:
     """Aligns one model's tables by their labels. What has none passes through as it is."""
 
     def __init__(

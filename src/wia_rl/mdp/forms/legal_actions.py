@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wia_rl.mdp.axes import Axis
 from wia_rl.mdp.cells import cells_of
-from wia_rl.mdp.frames import is_labelled
+from wia_rl.mdp.forms.axes import Axis
+from wia_rl.mdp.forms.frames import is_labelled
 from wia_rl.mdp.labels import check_pairs
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wia_rl.mdp.axes import Axis
-from wia_rl.mdp.frames import entries_of, labels_of
+from wia_rl.mdp.forms.axes import Axis
+from wia_rl.mdp.forms.frames import entries_of, labels_of
 
 
 def has_entry_a_state(name: str, series: Any, states: Axis, n_states: int) -> bool:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from wia_rl.checks import flag, whole_number
-from wia_rl.mdp.compiled_search import Stop, compiled_search
+from wia_rl.mdp.forms.compiled_search import Stop, compiled_search
+from wia_rl.mdp.forms.state_sets import start_probabilities
 from wia_rl.mdp.graph import Integers, spans
 from wia_rl.mdp.labels import check_pairs
-from wia_rl.mdp.state_sets import start_probabilities
 from wia_rl.progress import Progress
 
 _BY_STATE = "For the legal actions of each state, pass actions=lambda state: legal[state]"

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.mdp.cells import as_flag, as_number, cells_of, factorized, is_missing, lookalikes, plain
-from wia_rl.mdp.frames import is_labelled
+from wia_rl.mdp.forms.frames import is_labelled
 
 _Codes = NDArray[np.intp]
 _Rows = NDArray[np.bool_]

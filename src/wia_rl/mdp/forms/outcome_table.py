@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from wia_rl.checks import flag
 from wia_rl.mdp.cells import cells_of, label_column, plain
-from wia_rl.mdp.columns import Columns, tidied
-from wia_rl.mdp.frames import is_labelled
+from wia_rl.mdp.forms.columns import Columns, tidied
+from wia_rl.mdp.forms.frames import is_labelled
+from wia_rl.mdp.forms.nested import NestedColumns, is_nested
+from wia_rl.mdp.forms.state_sets import start_distribution, start_probabilities
 from wia_rl.mdp.graph import Integers, inert_states
 from wia_rl.mdp.labels import check_pairs, numbered
-from wia_rl.mdp.nested import NestedColumns, is_nested
-from wia_rl.mdp.state_sets import start_distribution, start_probabilities
 from wia_rl.mdp.sums import summing_to_one
 
 _START, _ESTIMATE = "start_probability", "is_estimate"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from wia_rl.mdp.columns import Columns
+from wia_rl.mdp.forms.columns import Columns
 
 _ROLES = "state", "action", "probability", "next_state", "reward", "terminated"
 _LISTS = list, tuple

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl import jit
-from wia_rl.mdp.numeric_labels import Form, form_of
+from wia_rl.mdp.forms.numeric_labels import Form, form_of
 
 # So many outcomes at a time, between which Python shows progress and sees Ctrl-C.
 _BATCH = 1 << 18

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wia_rl.mdp.assembly import action_mask, assemble
-from wia_rl.mdp.tables import Tables
+from wia_rl.mdp.forms.alignment import Alignment
+from wia_rl.mdp.forms.assembly import action_mask, assemble
 
 
 class SystemEquation(NamedTuple):
@@ -37,15 +37,15 @@ def from_system_equation(next_states: Any, probabilities: Any, **settings: Any) 
         )
     n_states, n_actions, n_disturbances = targets.shape
     shape = (n_states, n_actions)
-    tables = Tables(None, settings)
-    tables.transitions(targets)
-    settings = tables.settings(shape)
+    alignment = Alignment(None, settings)
+    alignment.transitions(targets)
+    settings = alignment.settings(shape)
     used = (chances != 0) & action_mask(settings["allowed"], shape)[:, :, None]
     wrong = used & ~((targets >= 0) & (targets < n_states) & (targets == np.floor(targets)))
     if wrong.any():
         state, action, disturbance = np.argwhere(wrong)[0]
         raise ValueError(
-            f"{tables.states.name(state)}, {tables.actions.name(action)} has the next state "
+            f"{alignment.states.name(state)}, {alignment.actions.name(action)} has the next state "
             f"{targets[state, action, disturbance]}, but the states are 0 to {n_states - 1}"
         )
 
