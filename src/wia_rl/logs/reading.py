@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wia_rl.mdp.columns import Columns
+from wia_rl.mdp.forms.columns import Columns
 from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Flags, Floats
 
