@@ -68,16 +68,7 @@ def _solve(env: Any, options: argparse.Namespace) -> None:
     )
     if options.plot:
         plot.values(env, solution, scale=options.scale).figure.savefig(options.plot, dpi=150)
-    if observed := solution.model.observed:
-        for observation in observed.observations.members:
-            if not solution.model.terminal[solution.model.states_behind(observation)[0]]:
-                print(*_ascii(f"{observation!r}: {solution.action(observation)!r}").split())
-    elif Problem(env).grid is None and solution.model.spaces:
-        _print_estimated_policy(solution)
-    elif Problem(env).grid is None:
-        print("policy:", *solution.policy)
-    else:
-        print(plot.arrows(env, solution))
+    _print_policy(env, solution)
     if solution.model.in_costs:
         print(f"cost from the start: {0.0 - solution.start_value:.10g}")
     else:
@@ -88,12 +79,23 @@ def _solve(env: Any, options: argparse.Namespace) -> None:
         print(f"{samples_in_words(solution.model.samples)}; no bound covers the sampling error")
 
 
-def _print_estimated_policy(solution: Any) -> None:
-    """Cells have no names, so only a plot can show their actions."""
-    model, shown = solution.model, solution.model.spaces.observations
-    for state in (~model.terminal).nonzero()[0].tolist() if shown.is_exact else ():
-        observation = shown.value(state)
-        print(*_ascii(f"{observation!r}: {solution.action(observation)!r}").split())
+def _print_policy(env: Any, solution: rl.Solution) -> None:
+    model = solution.model
+    if not model.observed and Problem(env).grid is not None:
+        print(plot.arrows(env, solution))
+        return
+    if model.observed:
+        observations = model.observed.observations.members
+    elif model.spaces:
+        # Cells have no names, so only a plot can show their actions.
+        shown = model.spaces.observations
+        observations = [shown.value(state) for state in range(shown.size * shown.is_exact)]
+    else:
+        print("policy:", *solution.policy)
+        return
+    for observation in observations:
+        if not model.terminal[model.states_behind(observation)[0]]:
+            print(*_ascii(f"{observation!r}: {solution.action(observation)!r}").split())
 
 
 def _train(env: Any, options: argparse.Namespace) -> None:

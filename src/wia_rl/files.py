@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,14 +35,27 @@ class MissingClassError(ValueError):
 
 
 def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: Arrays) -> None:
-    """Write an `.npz` to exactly this path. A kill or a full disk leaves an old file whole."""
+    """Write an `.npz` to exactly this path."""
+    with replacing(path) as file:
+        np.savez(file, header=json.dumps(header), **arrays)  # type: ignore[arg-type,unused-ignore]
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes this path once it is whole. A kill or a full disk leaves an old one."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{uuid.uuid4().hex}.tmp"
+    foreign = None
     try:
         mode = _mode_to_keep(target)
         # Created no more open than the old file, in case chmod is refused.
         with open(draft, "xb", opener=partial(os.open, mode=mode or 0o666)) as file:
-            np.savez(file, header=json.dumps(header), **arrays)  # type: ignore[arg-type,unused-ignore]
+            try:
+                yield file
+            except OSError as error:
+                # A failure to write names no file, so one that does is the caller's own.
+                foreign = error if error.filename else None
+                raise
             file.flush()
             os.fsync(file.fileno())
         if mode is not None:
@@ -51,6 +64,8 @@ def write_archive(path: str | os.PathLike[str], header: dict[str, Any], arrays: 
                 draft.chmod(mode)
         draft.replace(target)
     except OSError as error:
+        if error is foreign:
+            raise
         # The original names the draft, of which the user knows nothing.
         named = type(error)(f"cannot save {os.fspath(path)}: {error.strerror or error}")
         named.errno = error.errno

@@ -202,6 +202,11 @@ class DiscreteEnvironment(Environment[int]):
         return state_picture(int(self.observation_space.n), self.s)
 
 
+def success_info(success: bool) -> Info:
+    """Under the standard's name, and under Stable-Baselines3's."""
+    return {"success": success, "is_success": success}
+
+
 def counted(sizes: dict[str, Any]) -> list[str]:
     """Such as "4 actions", for each noun whose count is known."""
     return [f"{n:,} {noun}{'' if n == 1 else 's'}" for noun, n in sizes.items() if n]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wia_rl.checks import flag, number
 from wia_rl.dynamics.cart_pole import CONSTANTS, START_RANGE, CartPolePhysics, default_spaces
-from wia_rl.envs.base import Environment, Info, known_options
+from wia_rl.envs.base import Environment, Info, known_options, success_info
 from wia_rl.envs.fixed import Fixed
 from wia_rl.envs.rendering import Frame, cart_pole_picture, cart_pole_text
 from wia_rl.problem.description import Description
@@ -113,7 +113,7 @@ class CartPole(Environment[Observation]):
         self._seed(seed)
         observation = self._variables = self.physics.start(self.np_random, low, high)
         self._begin_episode()
-        return np.array(observation, dtype=np.float32), {"success": False, "is_success": False}
+        return np.array(observation, dtype=np.float32), success_info(False)
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, Info]:
         """Push the cart; returns `(observation, reward, terminated, truncated, info)`."""
@@ -122,8 +122,7 @@ class CartPole(Environment[Observation]):
             self._variables, action, self.np_random
         )
         observation = np.array(self._variables, dtype=np.float32)
-        info = {"success": not failed, "is_success": not failed}
-        return observation, reward, failed, self._end_step(failed), info
+        return observation, reward, failed, self._end_step(failed), success_info(not failed)
 
     def _facts(self) -> list[str]:
         return ["4 variables", *super()._facts()]

@@ -12,7 +12,14 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from wia_rl.dynamics.sampling import Sampler, sampler_of
-from wia_rl.envs.base import DiscreteEnvironment, Info, counted, forbidden_action, index
+from wia_rl.envs.base import (
+    DiscreteEnvironment,
+    Info,
+    counted,
+    forbidden_action,
+    index,
+    success_info,
+)
 from wia_rl.envs.fixed import Fixed
 from wia_rl.envs.rendering import Frame, state_picture
 from wia_rl.mdp import MDP
@@ -166,8 +173,7 @@ class TabularEnv(DiscreteEnvironment):
         return state_picture(self.n_states, self._row())
 
     def _info(self, success: bool = False, forbidden: bool = False) -> Info:
-        defined = self.model.successes is not None
-        info: Info = {"success": success, "is_success": success} if defined else {}
+        info = {} if self.model.successes is None else success_info(success)
         if self._is_masked:
             mask = shown_masks(self.model.allowed[self._row()], self._actions)
             info["action_mask"] = mask.astype(np.int8)

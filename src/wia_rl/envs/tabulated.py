@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.dynamics.sampling import sampler_of
-from wia_rl.envs.base import NO_LIMIT, Environment, Info, counted, known_options
+from wia_rl.envs.base import NO_LIMIT, Environment, Info, counted, known_options, success_info
 from wia_rl.envs.rendering import Frame, state_picture
 from wia_rl.problem import Description, EnvLike, Problem
 from wia_rl.problem.calls import private_copy
@@ -102,11 +102,10 @@ class Tabulated(Environment[Any]):
 
     def _observation(self) -> Any:
         observed: Any = self.model.observed
-        return private_copy(observed.observations.members[observed.shown[self.s]])
+        return private_copy(observed.of(self.s))
 
     def _info(self, success: bool) -> Info:
-        defined = self.model.successes is not None
-        info: Info = {"success": success, "is_success": success} if defined else {}
+        info = {} if self.model.successes is None else success_info(success)
         if self._is_masked:
             info[MASK_KEY] = self._masks[self.s].astype(np.int8)
         return info

@@ -39,6 +39,10 @@ class Observed:
         """Each observation's first state."""
         return np.flatnonzero(np.diff(self.shown, prepend=-1))
 
+    def of(self, state: int) -> Any:
+        """The observation in a state."""
+        return self.observations.members[self.shown[state]]
+
     def behind(self, observation: Any) -> Integers:
         """The states that show an observation."""
         number = self.observations.find(observation)
@@ -51,7 +55,7 @@ class Observed:
 
     def describe_pair(self, first: int, second: int) -> str:
         """Two states behind one observation, as messages name them."""
-        observation = " ".join(repr(self.observations.members[self.shown[first]]).split())
+        observation = " ".join(repr(self.of(first)).split())
         difference = self.contrast(first, second) if self.contrast else "the model's states differ"
         return f"two states show the observation {observation:.200}, but {difference}"
 

@@ -8,6 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from wia_rl.problem.description import SuccessRule
 from wia_rl.spaces import MASK_KEY, by_component
 from wia_rl.spaces.numbering import action_indexer
 
@@ -46,12 +47,12 @@ def read_step(result: Any) -> tuple[Any, Any, Any, Any, Info]:
     return result[0], result[1], result[2] and not truncated, truncated, info
 
 
-def reported_success(info: Info) -> bool | None:
-    """What the environment itself says of success, if anything."""
+def success_of(info: Info, terminated: bool, rule: SuccessRule | None, base: Any) -> bool | None:
+    """What the environment itself says of success, or else what our rule for its base does."""
     for key in SUCCESS_KEYS:
         if info.get(key) is not None:
             return bool(info[key])
-    return None
+    return bool(rule(getattr(base, "s", None), terminated)) if rule else None
 
 
 def private_copy(value: Any) -> Any:

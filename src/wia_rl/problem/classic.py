@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from wia_rl.problem.calls import success_of
 from wia_rl.problem.known import describe
 
 
@@ -41,11 +42,9 @@ class ClassicEnv:
         state, reward, terminated, truncated, info = self.env.step(action)
         info = info or {}
         self.info = {**info, "TimeLimit.truncated": bool(truncated and not terminated)}
-        if "is_success" in info:
-            self.info.setdefault("success", info["is_success"])
-        elif self._success_rule and "success" not in info:
-            position = getattr(self.env.unwrapped, "s", None)
-            self.info["success"] = bool(self._success_rule(position, terminated))
+        success = success_of(info, terminated, self._success_rule, self.env.unwrapped)
+        if success is not None:
+            self.info.setdefault("success", success)
         return state, float(reward), bool(terminated or truncated), self.info
 
     def render(self, mode: str = "human") -> Any:

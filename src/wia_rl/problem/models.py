@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -155,12 +155,7 @@ class Models:
                 advice[key] = read_mask(mask, actions)
             return None
 
-        def success_of(info: calls.Info, terminated: bool) -> bool | None:
-            success = calls.reported_success(info)
-            if success is None and rule:
-                return bool(rule(getattr(self._base, "s", None), terminated))
-            return success
-
+        success_of = partial(calls.success_of, rule=rule, base=self._base)
         with self._sparing_base():
             found = explore(env, mask_of=mask_of, success_of=success_of, **options)
         model = observed_model(found.model, found.distinct, found.shown, found.difference, env)

@@ -60,7 +60,7 @@ class _Understudy:
     def _enter(self, state: int) -> Any:
         observed: Any = self.model.observed
         self.state = state
-        return observed.observations.members[observed.shown[state]]
+        return observed.of(state)
 
 
 @contextmanager

@@ -82,15 +82,7 @@ def _components(mask: Any, actions: Indexer) -> list[Flags] | None:
         if missing := [key for key in actions.keys if key not in mask]:
             raise ValueError(f"an action mask lacks the component {missing[0]!r}")
         mask = [mask[key] for key in actions.keys]
-    elif (
-        not isinstance(mask, (tuple, list))
-        and getattr(mask, "shape", ())
-        in (
-            tuple(sizes),
-            (actions.size,),
-        )
-        and mask.dtype != object
-    ):
+    elif getattr(mask, "shape", None) in (tuple(sizes), (actions.size,)) and mask.dtype != object:
         return None
     if len(mask) != len(sizes) or np.isscalar(mask[0]):
         return None

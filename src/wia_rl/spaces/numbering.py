@@ -246,10 +246,8 @@ def _must_grow(observations: Any, actions: dict[str, Any]) -> bool:
         if not isinstance(observations, Space) and not hasattr(observations, "contains"):
             descriptions.kind_of(observations)
         return True
-    boxes, room = (
-        list(descriptions.continuous_boxes(observations)),
-        _MOST_DIGITS - descriptions.digits(actions),
-    )
+    boxes = list(descriptions.continuous_boxes(observations))
+    room = _MOST_DIGITS - descriptions.digits(actions)
     widths = sum(np.count_nonzero(box.low != box.high) for box in boxes)
     if widths * math.log10(2) > room:
         return True

@@ -33,7 +33,8 @@ class CallingLoop:
 
     def __init__(self, loop: Loop) -> None:
         self._loop, self._twin = loop, Loop(CalledWorld(loop.world), loop.actor, loop.step_limit)
-        self._store: Any = getattr(loop.actor, "_value_store")  # noqa: B009
+        assert isinstance(loop.actor, Agent)
+        self._store: Any = loop.actor._value_store
         with self._store.expecting_masks():
             self._compiled = jit.CompiledPart(self._twin)
         self.is_built_in, self.is_loaded = self._compiled.is_built_in, self._compiled.is_loaded

@@ -72,10 +72,9 @@ class Driver:
         # Users' arithmetic may round differently compiled, so their runs never switch midway.
         self._may_switch = self._compiled_loop.is_built_in
         # Nor is there any telling how long a step of theirs takes.
-        if self._compiled_loop.is_built_in:
-            self._budget = max(
-                _FIRST_COMPILED_ENTRIES // (loop.actor._updates_per_step() * width), 1
-            )
+        if self._may_switch:
+            entries = loop.actor._updates_per_step() * width
+            self._budget = max(_FIRST_COMPILED_ENTRIES // entries, 1)
         if compiled or self._compiled_loop.is_loaded or not self._may_switch:
             self._compile(insist=bool(compiled))
 

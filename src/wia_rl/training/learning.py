@@ -112,9 +112,8 @@ def run(
                 else:
                     session.advance(min([ENDLESS, *marks]), bar.advance, episodes=1)
             for gauge in gauges:
-                for _ in range(
-                    min(session.done, budget.total) // gauge.period - before // gauge.period
-                ):
+                reached = min(session.done, budget.total)
+                for _ in range(reached // gauge.period - before // gauge.period):
                     gauge.read()
             if callback is not None and session.done >= due and not session.is_in_episode:
                 due = session.done - session.done % period + period

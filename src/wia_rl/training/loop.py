@@ -32,10 +32,8 @@ class Loop(Part):
         """Step until the budget or the episodes run out, or a buffer has to grow."""
         world, actor, log = self.world, self.actor, self.actor._episode_log
         state, budget = _unsigned(actor._reached_state), self.budget
-        has_buffers, step_limit = (
-            actor._has_buffers,
-            self.stretch if self.stretch else self.step_limit,
-        )
+        has_buffers = actor._has_buffers
+        step_limit = self.stretch if self.stretch else self.step_limit
         while budget > 0 and not (has_buffers and actor._is_full()):
             if log.steps == 0:
                 if self.episodes_left == 0 or log.length == log.capacity:

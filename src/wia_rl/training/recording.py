@@ -2,7 +2,6 @@
 
 import functools
 import os
-import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl import checks
-from wia_rl.files import is_read_only
+from wia_rl.files import replacing
 from wia_rl.policies import PolicyLike
 from wia_rl.problem import EnvLike, Problem
 from wia_rl.training.evaluation import Evaluation, evaluate
@@ -51,42 +50,23 @@ def record(
     Returns:
         The score of the episodes that were recorded.
     """
-    problem, target = Problem(env), _checked_target(path)
+    problem = Problem(env)
+    if Path(path).suffix.lower() != ".gif":
+        raise ValueError(f"record writes a GIF, so the path must end in .gif, got {path}")
     _require_frames(problem)
     if fps is None:
         fps = min(getattr(problem.env, "metadata", {}).get("render_fps") or _USUAL, _FASTEST)
     fps = checks.number("fps", fps, _SLOWEST, _FASTEST)
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            film = _Film(file, fps)
-            problem.layers.side_effect = "every step is recorded"
-            problem.env = _Watched(problem.env, film.add)
-            played: Any = problem
-            score = evaluate(
-                played,
-                policy,
-                episodes,
-                seed=seed,
-                max_steps=max_steps,
-                reset_options=reset_options,
-            )
-            film.finish()
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        film = _Film(file, fps)
+        problem.layers.side_effect = "every step is recorded"
+        problem.env = _Watched(problem.env, film.add)
+        played: Any = problem
+        score = evaluate(
+            played, policy, episodes, seed=seed, max_steps=max_steps, reset_options=reset_options
+        )
+        film.finish()
     return score
-
-
-def _checked_target(path: str | os.PathLike[str]) -> Path:
-    if Path(path).suffix.lower() != ".gif":
-        raise ValueError(f"record writes a GIF, so the path must end in .gif, got {path}")
-    target = Path(os.path.realpath(path))
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot save {path}: there is no folder {target.parent}")
-    if is_read_only(target) or (target.exists() and not target.is_file()):
-        raise OSError(f"cannot save {path}: it is read-only or not a regular file")
-    return target
 
 
 def _require_frames(problem: Problem) -> None:

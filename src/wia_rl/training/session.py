@@ -166,11 +166,7 @@ class Session:
 
     def _essence_of(self, problem: Problem) -> tuple[Any, ...]:
         # Loading a checkpoint gives an agent new streams and spaces.
-        return (
-            problem.essence(),
-            self._streams,
-            getattr(self.agent, "spaces", None) if self._is_ours else None,
-        )
+        return problem.essence(), self._streams, self.agent.spaces if self._is_ours else None
 
     def _new_driver(self, earlier: Driver | None = None) -> Driver:
         problem, agent, streams = self.problem, self.agent, self._streams
@@ -191,10 +187,8 @@ class Session:
                 problem, spaces, listener, self._loan(), starts, self.options, self._start
             )
         self._essence = self._essence_of(problem)
-        loop, width = (
-            Loop(world, self._actor, self._limit),
-            1 if self._foreignness else agent.n_actions,
-        )
+        loop = Loop(world, self._actor, self._limit)
+        width = 1 if self._foreignness else agent.n_actions
         loop.stretch = earlier.loop.stretch if earlier else self._stretch()
         return Driver(loop, width, self.budget, obstacle, self._compiled, problem, earlier)
 

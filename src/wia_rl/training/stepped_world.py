@@ -9,7 +9,7 @@ import numpy as np
 from wia_rl import checks
 from wia_rl.agents.actor import Actor
 from wia_rl.problem import Problem
-from wia_rl.problem.calls import Info, private_copy, read_reset, read_step, reported_success
+from wia_rl.problem.calls import Info, private_copy, read_reset, read_step, success_of
 from wia_rl.spaces import MASK_KEY, NONE, Spaces, read_mask
 from wia_rl.training.stream_loan import StreamLoan
 from wia_rl.training.worlds import ExploringStarts, World
@@ -92,9 +92,8 @@ class SteppedWorld(World):
         return next_state, reward, bool(terminated), bool(truncated)
 
     def success(self, terminated: bool) -> int:
-        success, rule = reported_success(self.info), self.problem.description.success_rule
-        if success is None and rule:
-            success = rule(getattr(self.problem.base, "s", None), terminated)
+        problem = self.problem
+        success = success_of(self.info, terminated, problem.description.success_rule, problem.base)
         return NONE if success is None else int(success)
 
     def release(self) -> None:
