@@ -5,31 +5,32 @@ exclude_docs: "*.py"
 
 nav:
   - Tutorial: index.md
+  - Your problem:
+      - An environment: own-environments.md
+      - Its exact model: exploring.md
+      - A table, a function or matrices: models.md
+      - A simulator to sample: estimates.md
+      - A log: logs.md
+      - Continuous observations: continuous.md
+  - Our problems:
+      - Built in: environments.md
+      - The maze: maze.md
+      - Textbook results: textbook.md
+  - Planning:
+      - Solvers and guarantees: planning.md
+      - Average reward: average-reward.md
   - Learning:
       - Agents and their settings: agents.md
       - Algorithms: algorithms.md
       - Training and evaluating: training.md
-      - Learning from a log: logs.md
       - Tuning: tuning.md
       - Pitfalls: pitfalls.md
       - Writing your own rule: own-rules.md
-      - Saving and loading: checkpoints.md
-  - Environments:
-      - Built in: environments.md
-      - Your own: own-environments.md
-      - Continuous observations: continuous.md
-      - Exploring one: exploring.md
-      - Estimating one: estimates.md
-      - The maze: maze.md
-  - Planning:
-      - Models: models.md
-      - Solvers and guarantees: planning.md
-      - Average reward: average-reward.md
   - Results:
       - Experiments and clusters: experiments.md
       - Plots: plots.md
+      - Saving and loading: checkpoints.md
       - Command line: command-line.md
-      - Textbook results: textbook.md
   - Reference:
       - Performance: performance.md
       - WIA-AI-025: standard.md
