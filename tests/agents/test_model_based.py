@@ -96,6 +96,8 @@ def test_the_model_of_tuples_and_of_bins():
     assert -1 < rl.evaluate(cards, rl.solve(model, 0.9), exact=True).mean_reward < 0
     model = balancer.model()
     assert (model.state_labels, model.n_states) == (None, balancer.discretizer.n_states)
+    plan, observation = rl.solve(model, 0.9), pole.reset(seed=0)[0]
+    assert plan.action(observation) == plan.policy[balancer.discretizer(observation)]
 
 
 @hopeful

@@ -95,9 +95,7 @@ def matches_of(
         found = [match(spaces.names(axis), target.names(axis)) for axis in range(axes)]
     for axis, numbers in enumerate(found):
         if numbers is not None and (numbers == NONE).all() and spaces.shown(axis).size:
-            raise ValueError(
-                spaces.mismatch_with(target, axis, "the agent" if of_agent else "the solution")
-            )
+            raise ValueError(spaces.mismatch_with(target, axis, "the policy"))
     return found
 
 
