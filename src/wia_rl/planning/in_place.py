@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,7 @@ from wia_rl.mdp.backups import (
 )
 from wia_rl.mdp.graph import Integers, spans
 from wia_rl.planning.bellman import BLOCK, Bellman, Floats
+from wia_rl.planning.krylov import bicgstab, norm
 
 # A change of this share of a state's own size is too small to make or break a tie.
 SETTLED = TIE / 20
@@ -112,9 +113,11 @@ class Sweeper:
             return size == 0
         residual /= size
         with np.errstate(all="ignore"):
-            step, products = _bicgstab(partial(fall, unpaid), residual, steps)
+            step, products = bicgstab(
+                partial(fall, unpaid), residual, steps, _KRYLOV_SHARE * norm(residual)
+            )
             left = fall(unpaid, step, np.empty_like(step)) - residual
-            if not np.linalg.norm(left) < np.linalg.norm(residual) / 2:
+            if not norm(left) < norm(residual) / 2:
                 return False
         if np.abs(step).sum() < least_gain * (products + 2) * np.abs(residual).sum():
             return False
@@ -129,35 +132,6 @@ class Sweeper:
         """
         arrays = self._first, *self._rows, self.in_order, self._policy
         return jit.call(_settle, *arrays, ranges, enough)
-
-
-def _bicgstab(
-    apply: Callable[[Floats, Floats], Floats], right: Floats, steps: int
-) -> tuple[Floats, int]:
-    """Van der Vorst's method, in about half of scipy's memory. Also counts the products.
-
-    `apply(vector, out)` is the matrix. A breakdown gives NaN.
-    """
-    solved, left, direction = np.zeros_like(right), right.copy(), right.copy()
-    along, across = np.empty_like(right), np.empty_like(right)
-    overlap = right @ right
-    enough, products = _KRYLOV_SHARE**2 * overlap, 0
-    while products < 2 * steps and left @ left > enough:
-        length = overlap / (right @ apply(direction, along))
-        solved += np.multiply(direction, length, out=across)
-        left -= np.multiply(along, length, out=across)
-        products += 1
-        if not left @ left > enough:
-            break
-        damping = (left @ apply(left, across)) / (across @ across)
-        solved += damping * left
-        left -= np.multiply(across, damping, out=across)
-        products += 1
-        previous, overlap = overlap, right @ left
-        direction -= np.multiply(along, damping, out=along)
-        direction *= overlap / previous * length / damping
-        direction += left
-    return solved, products
 
 
 def _sources(bellman: Bellman, order: Integers) -> Iterator[tuple[Any, ...]]:

@@ -12,6 +12,7 @@ from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Bellman, Floats
 from wia_rl.planning.errors import ConvergenceError
 from wia_rl.planning.graphs import can_reach, component_labels, spreads_quickly
+from wia_rl.planning.krylov import bicgstab, norm
 
 ALWAYS_FACTORISED = 500
 _ALWAYS_DENSE = 100
@@ -204,12 +205,12 @@ def iterated_values(chain: Bellman, enough: float) -> tuple[Floats, Floats] | No
     A run leaves errors everywhere, in proportion to the largest residual. So each restart is on
     what is left without the rounding of large values, and works down to the smallest ones.
     """
-    from scipy.sparse.linalg import LinearOperator, bicgstab
 
-    def apply(values: Floats) -> Any:
-        return values - chain.discount * (chain.matrix @ values)
+    def apply(values: Floats, out: Floats | None = None) -> Floats:
+        fall: Floats = np.multiply(chain.matrix @ values, -chain.discount, out=out)
+        fall += values
+        return fall
 
-    system = LinearOperator(chain.matrix.shape, apply, dtype=float)
     values, residual, sizes = np.zeros(chain.n_states), chain.rewards.copy(), np.abs(chain.rewards)
     # From a guess of zero, the method breaks down when few states have a reward.
     guess = 1e-3 * np.cos(np.arange(chain.n_states))
@@ -228,8 +229,9 @@ def iterated_values(chain: Bellman, enough: float) -> tuple[Floats, Floats] | No
             idle, zeros_known = ~can_reach(chain, chain.rewards != 0), True
             values[idle] = guess[idle] = 0.0
         else:
-            share = max(1e-8, enough / size / 10)
-            values += size * bicgstab(system, residual / size, guess, rtol=share, maxiter=300)[0]
+            residual /= size
+            target = max(1e-8, enough / size / 10) * norm(residual)
+            values += size * (guess + bicgstab(apply, residual - apply(guess), 300, target)[0])
         values[final] = chain.rewards[final]
         residual = chain.rewards - apply(values)
         sizes = np.abs(chain.rewards) + chain.discount * (chain.matrix @ np.abs(values))
