@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,12 @@ from numpy.typing import NDArray
 from wia_rl.agents import Agent
 from wia_rl.agents.prediction import Predictor
 from wia_rl.envs.cells import START, TRAP, WALL
-from wia_rl.mdp import MDP
+from wia_rl.logs import LogPolicy
 from wia_rl.planning.result import Result
 from wia_rl.policies import read_policy
 from wia_rl.policies.choices import matches_of
 from wia_rl.problem import Grid, Problem, Subject
 from wia_rl.spaces import NONE, Flags, Spaces
-
-ESTIMATED = "(from an estimated model)"
-
-_Axes = TypeVar("_Axes")
 
 
 def subject_for(problem: Problem, source: Any) -> Subject:
@@ -33,24 +29,13 @@ def estimated_spaces(source: Any) -> Spaces | None:
     return source.model.spaces if isinstance(source, Result) else None
 
 
-def is_estimated(*sources: Any) -> bool:
-    """Whether any is an estimate, or a result for one."""
-    models = (source.model if isinstance(source, Result) else source for source in sources)
-    return any(isinstance(model, MDP) and model.is_estimate for model in models)
-
-
-def marked(ax: _Axes, *sources: Any) -> _Axes:
-    """The axes, which say so if what they show rests on an estimate."""
-    if is_estimated(*sources):
-        drawn: Any = ax
-        drawn.set_xlabel(f"{drawn.get_xlabel()} {ESTIMATED}".strip())
-    return ax
-
-
 def unvisited(source: Any, subject: Subject) -> Flags:
-    """The states of which an agent or an estimate is known to have learned nothing."""
+    """The states of which an agent, a log or an estimate is known to have learned nothing."""
     if isinstance(source, Agent):
         spaces, untouched = source.spaces, source._value_store.unreached()
+    elif isinstance(source, LogPolicy):
+        spaces = source._chances.spaces
+        untouched = np.zeros(spaces.shape[0], bool)
     elif estimated_spaces(source):
         spaces, untouched = source.model.spaces, source.model.unmet
     else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wia_rl.planning import Solution
-from wia_rl.plot.board import marked
+from wia_rl.plot.heading import Heading
 from wia_rl.plot.series import add_line, axes_for_lines, finish, outline_points
 
 if TYPE_CHECKING:
@@ -59,4 +59,5 @@ def convergence(
         ax.set_xscale("log")
     elif ax.get_xscale() == "linear":
         ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    return marked(finish(ax, "Iteration", "Largest distance from the solution"), *named.values())
+    finish(ax, "Iteration", "Largest distance from the solution")
+    return Heading(*named.values()).put_on(ax)

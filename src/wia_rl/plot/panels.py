@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from wia_rl.plot.canvas import axes, ink_on
 from wia_rl.plot.colour_scale import ColourScale
+from wia_rl.plot.heading import Heading
 from wia_rl.plot.slices import Slices
 from wia_rl.problem import View
 from wia_rl.spaces import NONE
@@ -125,28 +126,32 @@ class Panels:
                 panel, row, column = cell
                 self._axes[panel].text(x[column], y[row], text, size=size, in_layout=False, **style)
 
-    def finished(self) -> FigureAxes:
+    def finished(self, heading: Heading) -> FigureAxes:
         """Add the names, the map and the key, and return the first panel."""
         slices, first = self._slices, self._axes[0]
         for number, (ax, title) in enumerate(zip(self._axes, slices.titles, strict=True)):
             self._across.label(ax.xaxis)
             self._up.label(ax.yaxis)
             ax.tick_params(labelsize="small")
-            ax.set_title(title, fontsize="medium" if self._is_own else "small")
+            if title:
+                ax.set_title(title, fontsize="medium" if self._is_own else "small")
             if number % self._columns:
                 ax.set_ylabel("")
             if number + self._columns < len(self._axes):
                 ax.set_xlabel("")
             if slices.is_map:
                 self._add_map(ax)
-        is_figure = self._is_own and len(self._axes) > 1
-        if slices.heading and is_figure:
-            first.figure.suptitle(slices.heading, fontsize="medium", wrap=True)
-        elif slices.heading:
-            heading = ",  ".join(filter(None, [slices.heading, self._host.get_title()]))
-            self._host.set_title(heading, fontsize="medium", wrap=True)
         if self._keys:
             self._add_key()
+        details = ",  ".join(filter(None, [slices.heading, self._host.get_title()]))
+        if len(self._axes) == 1:
+            if slices.heading:
+                first.set_title(details, fontsize="medium", wrap=True)
+            return heading.put_on(first)
+        if (text := heading.above(details)) and self._is_own:
+            first.figure.suptitle(text, fontsize="medium", wrap=True)
+        elif text:
+            self._host.set_title(text, fontsize="medium", wrap=True)
         return first  # type: ignore[no-any-return]
 
     def _fill(self, cells: NDArray[Any], palette: Any, norm: Normalize, gid: str) -> Any:

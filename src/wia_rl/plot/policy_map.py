@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wia_rl.mdp import MDP
-from wia_rl.plot.board import marked
 from wia_rl.plot.canvas import axes, grid_size, require_matplotlib
 from wia_rl.plot.components import Component, text_of
+from wia_rl.plot.heading import Heading
 from wia_rl.plot.scene import Scene, single_actions
 from wia_rl.plot.series import add_line, finish
 from wia_rl.plot.slices import Slices
@@ -30,6 +30,7 @@ def policy(
     *,
     over: Sequence[str | int] | None = None,
     at: Mapping[Any, Any] | None = None,
+    title: str | None = None,
     ax: Axes | None = None,
 ) -> FigureAxes:
     """Draw the likeliest action in each state.
@@ -43,15 +44,13 @@ def policy(
         policy: In any form that `evaluate` takes; `solution.best_actions` shows ties.
         over: The components to draw across, up and as panels, by name or position.
         at: The values at which to hold other components, as for `values`.
+        title: It goes above all the panels, and above what they say of themselves.
         ax: Where to draw. By default a new figure.
 
     Returns:
         The axes; of several panels, the first.
     """
-    return marked(_draw(env, policy, over, at, ax), env, policy)
-
-
-def _draw(env: Any, policy: Any, over: Any, at: Any, ax: Axes | None) -> FigureAxes:
+    heading = Heading(env, policy, title=title)
     scene = Scene(env, policy)
     if board := scene.board(over, at):
         choices = board.choices(policy)
@@ -61,14 +60,14 @@ def _draw(env: Any, policy: Any, over: Any, at: Any, ax: Axes | None) -> FigureA
 
         cells = np.where(choices.any(axis=2), 0.0, np.nan)
         GridPicture(ax, board, cells, choices, label="", low_is_good=False, numbers=False)
-        return ax
+        return heading.put_on(ax)
     choices = scene.choices(policy)
     actions = single_actions(choices)
     slices = Slices(
         scene.components, scene.in_play(policy) & (actions != NONE), scene.view, over, at
     )
     if slices.up is None:
-        return _draw_points(choices, scene, slices, ax)
+        return heading.put_on(_draw_points(choices, scene, slices, ax))
     chosen = slices.of(actions, NONE)
     require_matplotlib()
 
@@ -77,7 +76,7 @@ def _draw(env: Any, policy: Any, over: Any, at: Any, ax: Axes | None) -> FigureA
     panels = Panels(ax, slices, scene.view)
     colours = panels.paint(chosen, scene.action_names, scene.action_marks)
     panels.write([np.array([*scene.action_marks, "*", ""])[chosen]], colours)
-    return panels.finished()
+    return panels.finished(heading)
 
 
 def _draw_points(choices: Flags, scene: Scene, slices: Slices, ax: Axes | None) -> FigureAxes:

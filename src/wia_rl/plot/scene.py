@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wia_rl.agents import Agent
 from wia_rl.mdp import MDP
 from wia_rl.planning import Values
+from wia_rl.planning.result import Result
 from wia_rl.plot.board import Board, estimated_spaces, likeliest, subject_for
 from wia_rl.plot.canvas import literal
 from wia_rl.plot.components import Component, components_of, text_of
@@ -77,9 +79,9 @@ class Scene:
 
     def hides_state(self, source: Any) -> Flags:
         """The observations behind which a result has values for several states."""
-        if not (isinstance(source, Values) and (observed := source.model.observed)):
+        if not (isinstance(source, Result) and (observed := source.model.observed)):
             return np.zeros(self.subject.spaces.shape[0], bool)
-        known = ~np.isnan(source.values) & ~source.model.terminal
+        known = ~np.isnan(levels_of(source)) & ~source.model.terminal
         counts = np.bincount(observed.shown, known)
         return self._matched(counts > 1, spaces_of(source.model), of_agent=False)
 
@@ -118,7 +120,7 @@ class Scene:
         return initials if is_clear else list(map(str, range(len(names))))
 
     def _model_of(self, source: Any) -> MDP | None:
-        if isinstance(source, Values):
+        if isinstance(source, Result):
             return source.model
         is_matched = (
             self._model and self._model.observed and self.subject.spaces.observations.is_exact
@@ -138,6 +140,11 @@ class Scene:
         return flags if rows is None else np.append(flags, False)[rows]
 
 
+def levels_of(result: Any) -> NDArray[np.float64]:
+    """What sets a result's states apart: their values or, under the average reward, their bias."""
+    return np.asarray(result.values if isinstance(result, Values) else result.bias)
+
+
 def single_actions(chosen: Flags) -> Indices:
     """Each state's one action: `NONE` if it has none, and one past the last for a tie."""
     count = chosen.sum(axis=1)
@@ -152,7 +159,7 @@ def _subject(problem: Problem, source: Any) -> Subject:
         if source.spaces.fits(problem.observation_space, problem.action_space):
             return Subject(source.spaces, None, None)
     elif (
-        isinstance(source, Values)
+        isinstance(source, Result)
         and source.model.observed
         and not is_countable(problem.observation_space, problem.action_space)
     ):

@@ -56,7 +56,7 @@ class Slices:
             raise ValueError(f"there is nothing to draw at {at}: no such state is reached")
         for part in components:
             if part not in held and part not in drawn and len(part.values) > 1:
-                held[part] = int(np.bincount(part.digits(states), minlength=1).argmax())
+                held[part] = _fullest(part, states)
                 states = states[part.digits(states) == held[part]]
         notes = [_caption(part, held[part]) for part in components if part in held]
         notes += [f"states of another form, not drawn: {is_odd.sum()}"] * bool(is_odd.any())
@@ -123,6 +123,13 @@ def _find(components: list[Component], key: Any, setting: str) -> Component:
             return part
     listing = ", ".join(f"{n} or {part.name!r}" for n, part in enumerate(components))
     raise ValueError(f"{setting}: there is no component {key!r}; there are {listing}")
+
+
+def _fullest(part: Component, states: NDArray[np.intp]) -> int:
+    """The commonest value. Of several bins the middle one, since play is seldom at the ends."""
+    counts = np.bincount(part.digits(states), minlength=1)
+    tied = np.flatnonzero(counts == counts.max())
+    return int(tied[0 if part.bin_edges is None else len(tied) // 2])
 
 
 def _cropped(part: Component, states: NDArray[np.intp]) -> Component:

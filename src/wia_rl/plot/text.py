@@ -3,7 +3,8 @@
 import numpy as np
 
 from wia_rl.envs.cells import FREE, GOAL
-from wia_rl.plot.board import ESTIMATED, Board, is_estimated, subject_for
+from wia_rl.plot.board import Board, subject_for
+from wia_rl.plot.heading import ESTIMATED, is_estimated
 from wia_rl.policies import PolicyLike
 from wia_rl.problem import EnvLike, Problem
 

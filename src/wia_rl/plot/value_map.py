@@ -13,9 +13,11 @@ from wia_rl.agents.prediction import Predictor
 from wia_rl.mdp import MDP
 from wia_rl.planning import Values
 from wia_rl.planning.by_label import shared_numbers
-from wia_rl.plot.board import Board, marked, unvisited
+from wia_rl.planning.result import Result
+from wia_rl.plot.board import Board, unvisited
 from wia_rl.plot.canvas import axes, grid_size, require_matplotlib, short_number
-from wia_rl.plot.scene import Scene, single_actions
+from wia_rl.plot.heading import Heading
+from wia_rl.plot.scene import Scene, levels_of, single_actions
 from wia_rl.plot.series import add_line, finish, outline_points
 from wia_rl.plot.slices import Slices
 from wia_rl.policies.choices import matches_of
@@ -36,6 +38,7 @@ def values(
     at: Mapping[Any, Any] | None = None,
     scale: Literal["linear", "rank"] = "linear",
     numbers: bool = True,
+    title: str | None = None,
     ax: Axes | None = None,
 ) -> FigureAxes:
     """Draw each state's value, or cost-to-go for a problem in costs. Brighter is better.
@@ -48,6 +51,7 @@ def values(
     Args:
         env: The environment, or a model.
         source: A solution, the result of `evaluate_policy`, an agent, or a value for each state.
+            Of `solve_average` and `evaluate_average`, the bias is drawn.
         policy: The actions to mark in the cells, in any form that `evaluate` takes;
             `solution.best_actions` shows ties, and False none. By default, on a grid or a map,
             those of the solution or the learning agent.
@@ -56,6 +60,7 @@ def values(
             Any that are left are held where there is most to show, as the title says.
         scale: `"rank"` gives each distinct value its own colour, however close they are.
         numbers: Whether to write the values in cells that have room for them.
+        title: It goes above all the panels, and above what they say of themselves.
         ax: Where to draw. By default a new figure.
 
     Returns:
@@ -63,35 +68,24 @@ def values(
     """
     if scale not in ("linear", "rank"):
         raise ValueError(f'scale must be "linear" or "rank", got {scale!r}')
-    drawn = _draw(env, source, policy, over, at, scale == "rank", numbers, ax)
-    return marked(drawn, env, source, policy)
-
-
-def _draw(
-    env: Any,
-    source: Any,
-    policy: Any,
-    over: Any,
-    at: Any,
-    ranked: bool,
-    numbers: bool,
-    ax: Axes | None,
-) -> FigureAxes:
+    heading, ranked = Heading(env, source, policy, title=title), scale == "rank"
     if not isinstance(env, MDP) and not (over or at) and _is_bare_list(env, source):
-        levels, label = _as_shown(_read_values(source, None, ranked), False, ranked)
-        return _draw_line(axes(ax), np.arange(len(levels)), levels, "State", label)
+        levels, label = _as_shown(_read_values(source, None, ranked), source, False, ranked)
+        return heading.put_on(_draw_line(axes(ax), np.arange(len(levels)), levels, "State", label))
     scene = Scene(env, source)
     levels, in_costs = _read_values(source, scene.subject, ranked), scene.in_costs
     if policy is None and _decides(source) and (scene.grid or scene.view.walls is not None):
         policy = source
     policy = None if policy is False else policy
     if board := scene.board(over, at):
-        return _draw_grid(ax, board, levels, policy, in_costs, ranked, numbers)
+        return heading.put_on(
+            _draw_grid(ax, board, levels, source, policy, in_costs, ranked, numbers)
+        )
 
     in_play = scene.in_play(source)
     is_line = len(scene.components) == 1
     shown = in_play | (scene.ends(source) & in_costs & is_line)
-    levels, label = _as_shown(np.where(shown, levels, np.nan), in_costs, ranked)
+    levels, label = _as_shown(np.where(shown, levels, np.nan), source, in_costs, ranked)
     # Behind such an observation are several states, which differ in value.
     unsettled = in_play & np.isnan(levels) & scene.hides_state(source)
     slices = Slices(scene.components, ~np.isnan(levels) | unsettled, scene.view, over, at)
@@ -101,7 +95,7 @@ def _draw(
             axes(ax), slices.across.places, heights, "", label, slices.across.is_ordered
         )
         slices.label_line(ax)
-        return ax
+        return heading.put_on(ax)
     actions = None if policy is None else single_actions(scene.choices(policy))
     require_matplotlib()
 
@@ -118,7 +112,7 @@ def _draw(
     if numbers and panels.has_room(len(lines) + 1):
         lines.append(_as_text(cells))
     panels.write(lines, colours)
-    return panels.finished()
+    return panels.finished(heading)
 
 
 def _as_text(cells: NDArray[np.float64]) -> NDArray[Any]:
@@ -131,7 +125,7 @@ def _as_text(cells: NDArray[np.float64]) -> NDArray[Any]:
 
 def _is_bare_list(env: EnvLike, source: Any) -> bool:
     """Whether nothing says which state each number is for, as with a foreign agent's own bins."""
-    if isinstance(source, (Agent, Values)):
+    if isinstance(source, (Agent, Result)):
         return False
     problem = Problem(env)
     if problem.description.model or problem.grid:
@@ -143,11 +137,17 @@ def _is_bare_list(env: EnvLike, source: Any) -> bool:
         return True
 
 
+def _quantity(source: Any, in_costs: bool) -> str:
+    if isinstance(source, Result) and not isinstance(source, Values):
+        return "Relative cost" if in_costs else "Bias"
+    return "Cost-to-go" if in_costs else "Value"
+
+
 def _as_shown(
-    levels: NDArray[np.float64], in_costs: bool, ranked: bool
+    levels: NDArray[np.float64], source: Any, in_costs: bool, ranked: bool
 ) -> tuple[NDArray[np.float64], str]:
     """The numbers to draw, and what they are."""
-    levels, label = (0.0 - levels, "Cost-to-go") if in_costs else (levels.copy(), "Value")
+    levels, label = 0.0 - levels if in_costs else levels.copy(), _quantity(source, in_costs)
     if ranked:
         shown = ~np.isnan(levels)
         levels[shown] = np.unique(levels[shown], return_inverse=True)[1] + 1
@@ -159,6 +159,7 @@ def _draw_grid(
     ax: Axes | None,
     board: Board,
     levels: NDArray[np.float64],
+    source: Any,
     policy: Any,
     in_costs: bool,
     ranked: bool,
@@ -166,7 +167,7 @@ def _draw_grid(
 ) -> FigureAxes:
     # A cost-to-go of 0 at the end is the best, but a value of 0 there would pass for the worst.
     cells = np.where(~board.walls if in_costs else board.playable, levels[board.states], np.nan)
-    cells, label = _as_shown(cells, in_costs, ranked)
+    cells, label = _as_shown(cells, source, in_costs, ranked)
     choices = None if policy is None else board.choices(policy)
     ax = axes(ax, grid_size(*cells.shape))
 
@@ -178,13 +179,13 @@ def _draw_grid(
 
 def _read_values(source: Any, subject: Subject | None, ranked: bool) -> NDArray[np.float64]:
     """One for each of the subject's states; NaN where the source has none."""
-    if subject and isinstance(source, (Agent, Values)):
+    if subject and isinstance(source, (Agent, Result)):
         if isinstance(source, Agent):
             own, spaces = source.get_value_function(), source.spaces
         else:
-            own = np.where(
-                np.isnan(source.values), np.nan, source.ranks if ranked else source.values
-            )
+            own = levels_of(source)
+            if ranked and isinstance(source, Values):
+                own = np.where(np.isnan(own), np.nan, source.ranks)
             own, spaces = shared_numbers(source.model, own), spaces_of(source.model)
         (rows,) = matches_of(spaces, isinstance(source, Agent), subject, axes=1)
         levels = own if rows is None else np.append(own, np.nan)[rows]
@@ -196,7 +197,8 @@ def _read_values(source: Any, subject: Subject | None, ranked: bool) -> NDArray[
     if array.dtype.kind not in "iuf":
         raise TypeError(
             "source must be a solution, the result of evaluate_policy, an agent or an array of "
-            f"values, got {type(source).__name__}"
+            f"values, got {type(source).__name__}. A policy alone has no values: draw it with "
+            "plot.policy, or pass evaluate_policy(env, policy, discount_factor)"
         )
     if array.shape != (n_states or array.size,):
         raise ValueError(
@@ -210,7 +212,7 @@ def _read_values(source: Any, subject: Subject | None, ranked: bool) -> NDArray[
 
 def _decides(source: Any) -> bool:
     """A predictor's policy is given, and often random."""
-    if isinstance(source, Values):
+    if isinstance(source, Result):
         return hasattr(source, "policy")
     return hasattr(source, "get_policy") and not isinstance(source, Predictor)
 
