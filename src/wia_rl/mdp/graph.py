@@ -20,6 +20,13 @@ def spans(begins: Integers, lengths: Integers) -> Integers:
     return indices
 
 
+def entries_of_rows(offsets: Integers, rows: Integers) -> tuple[Integers, Integers]:
+    """The entries `offsets[row]:offsets[row + 1]` of each of these rows, and how many each has."""
+    begins = offsets[rows]
+    lengths = offsets[rows + 1] - begins
+    return spans(begins, lengths), lengths
+
+
 def breadth_first(
     offsets: Integers, targets: Integers, sources: Integers
 ) -> tuple[Integers, Integers]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wia_rl.checks import whole_number
-from wia_rl.mdp.graph import Integers, spans
+from wia_rl.mdp.graph import Integers, entries_of_rows
 
 Labels = Sequence[Hashable] | None
 _MOST_PAIRS = 200_000_000
@@ -94,8 +94,7 @@ def reordered(
         fields["next_states"] = np.argsort(states).astype(np.int32)[fields["next_states"]]
     if "expected_rewards" in fields:
         fields["expected_rewards"] = fields["expected_rewards"].ravel()[pairs]
-    lengths = np.diff(fields["offsets"])[pairs.ravel()]
-    outcomes = spans(fields["offsets"][pairs.ravel()], lengths)
+    outcomes, lengths = entries_of_rows(fields["offsets"], pairs.ravel())
     fields["offsets"] = np.append(0, np.cumsum(lengths))
     for name in ("probabilities", "next_states", "rewards", "terminated", "successes"):
         if fields.get(name) is not None:

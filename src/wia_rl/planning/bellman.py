@@ -200,7 +200,7 @@ class Bellman:
     def set_aside(self) -> None:
         """If it is large, free `owners`, and `matrix` if `source` can make it again."""
         if self.n_entries >= LARGE_COPY:
-            for name in ("owners", "sparse", *["matrix"] * (self.source is not None)):
+            for name in ("owners", "sparse", "matrix") if self.source else ("owners", "sparse"):
                 vars(self).pop(name, None)
 
     def restore(self) -> None:

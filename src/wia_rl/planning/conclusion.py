@@ -9,7 +9,7 @@ import numpy as np
 from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Estimate
 from wia_rl.planning.criteria import Criterion
-from wia_rl.planning.errors import ConvergenceError
+from wia_rl.planning.errors import unfinished, unproven
 from wia_rl.planning.improvement import improvements
 from wia_rl.planning.iteration_log import Iteration, IterationLog
 from wia_rl.planning.proof import Proof, Verdict
@@ -24,18 +24,9 @@ def conclude(method: Method, criterion: Criterion, proof: Proof, log: IterationL
     verdict, finished = _finish(method(criterion, proof, log), criterion, proof, log)
     solution = _solution(verdict, criterion, proof.error(verdict), log)
     if not finished:
-        raise ConvergenceError(
-            f"not finished after max_iterations={log.limit}, with an error bound of "
-            f"{solution.error_bound:.3g}; raise the limit, or use this error's .solution",
-            solution,
-        )
+        raise unfinished(solution, log.limit)
     if not proof.accepts(verdict):
-        raise ConvergenceError(
-            f"float64 cannot prove an error below {solution.error_bound:.3g} here, and the "
-            f"tolerance is {proof.tolerance(verdict.estimate.values):.3g}; raise it, or use this "
-            "error's .solution",
-            solution,
-        )
+        raise unproven(solution, proof.tolerance(verdict.estimate.values))
     return solution
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wia_rl.mdp import MDP
 from wia_rl.mdp.averages import row_means
-from wia_rl.mdp.graph import Integers, spans
+from wia_rl.mdp.graph import Integers, entries_of_rows
 from wia_rl.planning.bellman import LARGE_COPY, Bellman, Floats
 
 _ROUNDOFF = 2.0**-53
@@ -151,9 +151,7 @@ class Equation:
     def _ends_in_free_loops(self) -> bool:
         model = self.model
         states = np.unique(model.next_states[model.terminated])
-        bounds = model.offsets[:: model.n_actions]
-        lengths = bounds[states + 1] - bounds[states]
-        outcomes = spans(bounds[states], lengths)
+        outcomes, lengths = entries_of_rows(model.offsets[:: model.n_actions], states)
         leaving = model.next_states[outcomes] != np.repeat(states, lengths)
         return not (leaving.any() or model.rewards[outcomes].any())
 
@@ -211,8 +209,6 @@ def _going_on(matrix: Any, terminated: NDArray[np.bool_]) -> Any:
 def _moves(model: MDP, probabilities: Floats, pairs: Integers, rows: Integers) -> Any:
     from scipy.sparse import csr_matrix
 
-    begins = model.offsets[pairs[rows]]
-    lengths = model.offsets[pairs[rows] + 1] - begins
-    outcomes = spans(begins, lengths)
+    outcomes, lengths = entries_of_rows(model.offsets, pairs[rows])
     arrays = probabilities[outcomes], model.next_states[outcomes], np.append(0, lengths.cumsum())
     return _going_on(csr_matrix(arrays, (len(rows), model.n_states)), model.terminated[outcomes])

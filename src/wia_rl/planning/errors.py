@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from wia_rl.planning.solution import Solution
 
 
@@ -27,6 +29,22 @@ class EndlessLoop(Exception):
     def __init__(self, state: int) -> None:
         super().__init__(state)
         self.state = state
+
+
+def unfinished(result: Any, limit: int) -> ConvergenceError:
+    return ConvergenceError(
+        f"not finished after max_iterations={limit}, with an error bound of "
+        f"{result.error_bound:.3g}; raise the limit, or use this error's .solution",
+        result,
+    )
+
+
+def unproven(result: Any, tolerance: float, where: str = "here") -> ConvergenceError:
+    return ConvergenceError(
+        f"float64 cannot prove an error below {result.error_bound:.3g} {where}, and the tolerance "
+        f"is {tolerance:.3g}; raise it, or use this error's .solution",
+        result,
+    )
 
 
 def unbounded(state_name: str) -> UnboundedValueError:

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from wia_rl.checks import number
 from wia_rl.mdp import MDP
 from wia_rl.mdp.backups import TIE
-from wia_rl.mdp.graph import Integers
-from wia_rl.planning.bellman import Bellman, Flags, Floats
+from wia_rl.planning.bellman import Bellman, Floats
 from wia_rl.planning.equation import Equation
 from wia_rl.planning.errors import unbounded
-from wia_rl.planning.graphs import can_reach, strong_components
+from wia_rl.planning.graphs import can_reach, in_flagged_class, recurrent_classes
 from wia_rl.planning.linear import chain_values
 from wia_rl.planning.solution import Values
 from wia_rl.planning.step_reward import common_step_reward
@@ -67,8 +66,7 @@ def _chain(equation: Equation, policy: NDArray[Any]) -> Bellman:
 
 
 def _total_rewards(chain: Bellman, model: MDP) -> Floats:
-    labels, leaving = strong_components(chain, np.ones(chain.n_states, dtype=bool))
-    recurrent = ~_in_flagged_class(labels, leaving | (chain.ending > 0))
+    labels, recurrent = recurrent_classes(chain)
     if not recurrent.any():
         return chain_values(chain)[0]
     gaining = recurrent & (chain.rewards > 0)
@@ -76,7 +74,7 @@ def _total_rewards(chain: Bellman, model: MDP) -> Floats:
         # A class loses in the long run if a round trip from any one of its states does.
         candidates = np.flatnonzero(gaining)
         homes = candidates[np.unique(labels[candidates], return_index=True)[1]]
-        stops = ~_in_flagged_class(labels, gaining)
+        stops = ~in_flagged_class(labels, gaining)
         stops[homes] = True
         values, sizes = chain_values(chain.stopped(stops))
         winning = chain.backup(values)[homes] >= -100 * TIE * (chain.matrix @ sizes)[homes]
@@ -84,7 +82,3 @@ def _total_rewards(chain: Bellman, model: MDP) -> Floats:
             raise unbounded(model.name_state(int(homes[winning.argmax()])))
     doomed = can_reach(chain, recurrent & (chain.rewards != 0))
     return np.where(doomed, -np.inf, chain_values(chain.stopped(recurrent | doomed))[0])
-
-
-def _in_flagged_class(labels: Integers, flags: Flags) -> Flags:
-    return np.bincount(labels[flags], minlength=len(labels))[labels] > 0

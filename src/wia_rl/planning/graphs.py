@@ -111,6 +111,17 @@ def strong_components(bellman: Bellman, rows: Flags) -> tuple[Integers, Flags]:
     return labels, rows & _rows_with(bellman, np.not_equal, labels)
 
 
+def recurrent_classes(chain: Bellman) -> tuple[Integers, Flags]:
+    """For one row a state: each state's component, and whether play stays in that for ever."""
+    labels, leaving = strong_components(chain, np.ones(chain.n_states, dtype=bool))
+    return labels, ~in_flagged_class(labels, leaving | (chain.ending > 0))
+
+
+def in_flagged_class(labels: Integers, flags: Flags) -> Flags:
+    """The states that share their label with a flagged one."""
+    return np.bincount(labels[flags], minlength=len(labels))[labels] > 0
+
+
 def end_components(bellman: Bellman, rows: Flags) -> tuple[Integers, Flags]:
     """The largest sets of states that can be toured for ever by `rows`: labels, and their rows."""
     rows = rows & (bellman.ending == 0)
@@ -228,3 +239,15 @@ def spreads_quickly(bellman: Bellman) -> bool:
             if len(seen) > min(n_states // 2, 2_000):
                 return True
     return False
+
+
+def depth_if_solid(bellman: Bellman) -> int:
+    """The steps across a model with more dimensions than a plane, whose factors fill up; or 0."""
+    if looks_banded(bellman):
+        return 0
+    order, parents = search_back(bellman, np.zeros(1, dtype=np.int32))
+    distances = depths(parents)[order]
+    radius = distances[len(order) // 8]
+    # On a plane, half the radius holds a quarter of the states.
+    solid = 5 * np.count_nonzero(distances <= radius / 2) < np.count_nonzero(distances <= radius)
+    return int(distances[-1]) if solid else 0

@@ -94,7 +94,7 @@ def optimum(bellman: Bellman, policy: Integers) -> tuple[Integers, Estimate]:
     return deque(improvements(bellman, policy), maxlen=1)[0]
 
 
-def goal_rows(bellman: Bellman) -> Flags:
+def _goal_rows(bellman: Bellman) -> Flags:
     """The rows that most likely mark the goal: the best paid, and ending if there is a choice."""
     ends = bellman.ending > 0
     # A terminal state is no goal to head for, since no move that goes on leads to it.
@@ -110,12 +110,11 @@ def goal_rows(bellman: Bellman) -> Flags:
 
 def outward_order(bellman: Bellman) -> tuple[Integers, int]:
     """All states, nearest to the goal first, and the number of distinct distances."""
-    order, parents = search_back(bellman, bellman.owners[goal_rows(bellman)])
+    order, parents = search_back(bellman, bellman.owners[_goal_rows(bellman)])
     cut_off = np.ones(bellman.n_states, dtype=bool)
     cut_off[order] = False
-    return np.append(order, np.flatnonzero(cut_off)).astype(np.int32), int(
-        depths(parents).max()
-    ) + 1
+    order = np.append(order, np.flatnonzero(cut_off)).astype(np.int32)
+    return order, int(depths(parents).max()) + 1
 
 
 def is_chain(n_states: int, depth: int) -> bool:
@@ -127,18 +126,19 @@ def is_wide(n_states: int, depth: int) -> bool:
     return n_states > _WIDE * depth
 
 
-def first_policy(bellman: Bellman, depth: int | None = None) -> Integers:
-    """Head for the goal. From a blind start, good news travels only a step an iteration.
-
-    `depth` is that of `outward_order`, if the caller has it.
-    """
-    policy = heading(bellman, goal_rows(bellman))
+def toward_goal(bellman: Bellman) -> Integers:
+    """Head for the goal. From a blind start, good news travels only a step an iteration."""
+    policy = heading(bellman, _goal_rows(bellman))
     if bellman.discount == 1:
         return completed(policy, bellman, bellman.ending > 0)
-    policy = np.where(policy < 0, bellman.greedy(bellman.rewards), policy)
-    if bellman.n_states > _LONG_CHAIN and is_chain(
-        bellman.n_states, depth or outward_order(bellman)[1]
-    ):
+    return np.where(policy < 0, bellman.greedy(bellman.rewards), policy)
+
+
+def first_policy(bellman: Bellman, depth: int | None = None) -> Integers:
+    """Where policy iteration starts. `depth` is that of `outward_order`, if the caller has it."""
+    policy, n_states = toward_goal(bellman), bellman.n_states
+    may_be_chain = bellman.discount < 1 and n_states > _LONG_CHAIN
+    if may_be_chain and is_chain(n_states, depth or outward_order(bellman)[1]):
         return _best_of_plain_policies(bellman, policy)
     return policy
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from wia_rl import jit
 from wia_rl.mdp import MDP
 from wia_rl.mdp.backups import TINY, Indices, unsigned
-from wia_rl.mdp.graph import Integers, reachable, spans
+from wia_rl.mdp.graph import Integers, entries_of_rows, reachable
 from wia_rl.planning.bellman import Floats
 
 # The rows of a summary, which has a column for each state and a last one for "ended".
@@ -170,8 +170,7 @@ def one_step(model: MDP, policy: NDArray[Any], prune: bool) -> tuple[Floats, Jum
         pairs = np.arange(model.n_states) * model.n_actions + policy
     else:
         pairs = np.flatnonzero(policy)
-    lengths = model.offsets[pairs + 1] - model.offsets[pairs]
-    outcomes = spans(model.offsets[pairs], lengths)
+    outcomes, lengths = entries_of_rows(model.offsets, pairs)
     owners = np.repeat(pairs // model.n_actions, lengths)
     chances = model.probabilities[outcomes]
     if policy.ndim == 2:

@@ -16,9 +16,9 @@ from wia_rl.planning.krylov import bicgstab, norm
 
 ALWAYS_FACTORISED = 500
 _ALWAYS_DENSE = 100
-_LARGEST_ELIMINATION = 4_000
+LARGEST_ELIMINATION = 4_000
 # A factorisation loses about as many digits as the expected length of an episode has.
-_LONG_EPISODE = 1e7
+LONG_EPISODE = 1e7
 _HOPELESS_EPISODE = 1e12
 _SLOW_RESTARTS = 5
 _DOUBLINGS = 60
@@ -45,7 +45,7 @@ def chain_values(chain: Bellman, residual: float = 0.0) -> tuple[Floats, Floats]
     solved = _doubled(chain, right) if single else _factorised(chain, right)
     steps = solved[:, 2]
     longest = steps.max() if steps.min() > 0.5 else np.inf
-    if longest > _LONG_EPISODE and chain.n_states <= _LARGEST_ELIMINATION:
+    if longest > LONG_EPISODE and chain.n_states <= LARGEST_ELIMINATION:
         solved = _eliminated(chain, right)
     elif longest > _HOPELESS_EPISODE:
         raise ConvergenceError(

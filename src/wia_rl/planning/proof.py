@@ -18,6 +18,11 @@ from wia_rl.planning.stages import Stages
 _DEFAULT_ABSOLUTE, _DEFAULT_RELATIVE = 1e-6, 1e-8
 
 
+def default_tolerance(largest: float) -> float:
+    """The error allowed in figures of at most this magnitude, if the user names none."""
+    return max(_DEFAULT_ABSOLUTE, _DEFAULT_RELATIVE * largest)
+
+
 class Verdict(NamedTuple):
     """An estimate, the rows and the policy that it favours, and what is proven of them."""
 
@@ -41,8 +46,7 @@ class Proof:
         """The error allowed in the least accurate of these shifted values."""
         if not self.exact:
             return self._tolerance
-        largest = float(np.abs(values + (correction + self._base)).max())
-        return max(_DEFAULT_ABSOLUTE, _DEFAULT_RELATIVE * largest)
+        return default_tolerance(float(np.abs(values + (correction + self._base)).max()))
 
     def sufficient_change(self, values: Floats, change: float) -> float:
         """A change in a sweep at which to stop: it proves the tolerance, or sweeps never will."""

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from wia_rl.mdp.backups import TIE, TINY
-from wia_rl.mdp.graph import Integers, spans
+from wia_rl.mdp.graph import Integers, entries_of_rows
 from wia_rl.planning.bellman import Bellman, Estimate, Flags, Floats
 from wia_rl.planning.equation import Equation
 
@@ -92,8 +92,7 @@ class Ties:
         equation, model, count = self.equation, self.equation.model, len(rivals)
         rows = np.append(rivals, leaders)
         pairs = equation.pairs[rows if self.rows is None else self.rows[rows]]
-        lengths = model.offsets[pairs + 1] - model.offsets[pairs]
-        outcomes = spans(model.offsets[pairs], lengths)
+        outcomes, lengths = entries_of_rows(model.offsets, pairs)
         sides = np.repeat(np.arange(2 * count), lengths)
         possible = model.probabilities[outcomes] > 0
         outcomes, sides = outcomes[possible], sides[possible]

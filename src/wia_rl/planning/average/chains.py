@@ -15,7 +15,7 @@ from wia_rl.planning.average.process import Process, chain_of, drift, too_rare
 from wia_rl.planning.average.shares import homes_by, stationary
 from wia_rl.planning.bellman import Bellman, Flags, Floats
 from wia_rl.planning.errors import ConvergenceError
-from wia_rl.planning.graphs import strong_components
+from wia_rl.planning.graphs import recurrent_classes
 
 
 class Figures(NamedTuple):
@@ -55,9 +55,7 @@ class Chain:
 
     @cached_property
     def _components(self) -> tuple[Integers, Flags]:
-        chain = self.process.bellman
-        labels, leaving = strong_components(chain, np.ones(chain.n_states, dtype=bool))
-        return labels, np.bincount(labels[leaving], minlength=len(labels))[labels] == 0
+        return recurrent_classes(self.process.bellman)
 
     @property
     def _recurrent(self) -> Flags:

@@ -11,7 +11,7 @@ from wia_rl.planning.average.pockets import Pockets
 from wia_rl.planning.average.process import chain_of, too_rare
 from wia_rl.planning.bellman import Bellman, Flags, Floats
 from wia_rl.planning.errors import ConvergenceError
-from wia_rl.planning.graphs import depths, looks_banded, search_back, spreads_quickly
+from wia_rl.planning.graphs import depth_if_solid, spreads_quickly
 from wia_rl.planning.linear import ALWAYS_FACTORISED, chain_values, iterated_values
 
 _LONG_ROW = 32
@@ -74,18 +74,6 @@ def has_wide_hub(bellman: Bellman) -> bool:
         return False
     offsets = bellman.sparse.indptr
     return bool(offsets[-1] - offsets[-2] > _LONG_ROW + 4 * offsets[-1] / len(bellman.rewards))
-
-
-def depth_if_solid(bellman: Bellman) -> int:
-    """The steps across a model with more dimensions than a plane, whose factors fill up; or 0."""
-    if looks_banded(bellman):
-        return 0
-    order, parents = search_back(bellman, np.zeros(1, dtype=np.int32))
-    distances = depths(parents)[order]
-    radius = distances[len(order) // 8]
-    # On a plane, half the radius holds a quarter of the states.
-    solid = 5 * np.count_nonzero(distances <= radius / 2) < np.count_nonzero(distances <= radius)
-    return int(distances[-1]) if solid else 0
 
 
 def _directly(chain: Bellman, rewards: Floats, residual: float = 0.0) -> tuple[Floats, Floats]:

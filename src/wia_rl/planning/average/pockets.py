@@ -16,7 +16,7 @@ import numpy as np
 from wia_rl.mdp.backups import TIE
 from wia_rl.planning.average.process import chain_of, drift, net_inflow, too_rare
 from wia_rl.planning.bellman import Bellman, Floats
-from wia_rl.planning.graphs import spreads_quickly, strong_components
+from wia_rl.planning.graphs import component_labels, spreads_quickly
 from wia_rl.planning.linear import ALWAYS_FACTORISED
 
 # A move is rare beside its row's likeliest, and leaving a pocket is rare, below this share.
@@ -56,7 +56,7 @@ class Pockets:
         np.maximum.at(likeliest, rows, matrix.data)
         common.data[matrix.data <= _RARE * likeliest[rows]] = 0.0
         common.eliminate_zeros()
-        labels = strong_components(chain_of(common, chain.rewards), np.ones(size, dtype=bool))[0]
+        labels = component_labels(chain_of(common, chain.rewards))
         inner = labels[rows] == labels[matrix.indices]
         leaving = chain.ending + np.bincount(rows, matrix.data * ~inner, size)
         pocket = np.bincount(labels, leaving) < _RARE * np.bincount(labels)

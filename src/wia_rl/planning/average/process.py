@@ -69,16 +69,12 @@ class Process:
 
     def mixing(self, chances: Floats) -> Process:
         """The chain of a policy that takes each row of a state with these chances."""
-        from scipy.sparse import csr_matrix
-
-        bellman, weights = self.bellman, np.append(chances, [1.0] * self.has_hub)
-        mixture = csr_matrix((weights, np.arange(len(weights)), bellman.first), copy=True)
-        mixture.eliminate_zeros()
-        chain = chain_of(mixture @ bellman.sparse, mixture @ bellman.rewards)
+        bellman, weights = self.bellman, np.append(chances, 1.0) if self.has_hub else chances
+        chain = bellman.mixed(weights)
         terms = 2 * bellman.counts.max() + np.diff(chain.matrix.indptr)[: self.n_states].max()
         precision = self.precision + float(terms) * 2.0**-52
-        doubts = mixture @ (self.doubts + precision * np.abs(bellman.rewards))
-        return Process(chain, self.n_states, doubts, precision)
+        doubts = weights * (self.doubts + precision * np.abs(bellman.rewards))
+        return Process(chain, self.n_states, np.add.reduceat(doubts, bellman.first[:-1]), precision)
 
     def negated(self) -> Process:
         return replace(self, bellman=self.bellman.paying(-self.bellman.rewards))

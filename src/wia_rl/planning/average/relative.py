@@ -14,11 +14,10 @@ import numpy as np
 
 from wia_rl.mdp import MDP
 from wia_rl.mdp.graph import Integers
-from wia_rl.planning.average.passages import depth_if_solid
 from wia_rl.planning.bellman import Bellman, Flags, Floats
 from wia_rl.planning.bounds import ResidualBounds
 from wia_rl.planning.equation import Equation
-from wia_rl.planning.graphs import spreads_quickly
+from wia_rl.planning.graphs import depth_if_solid, spreads_quickly
 from wia_rl.planning.iteration_log import IterationLog
 from wia_rl.planning.modified import rival_rows, sweep_rows
 

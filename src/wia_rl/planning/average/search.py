@@ -67,7 +67,7 @@ class Search:
             if not self.log.exhausted:
                 self.log.add(figures.bias, None)
             seen.add(hash(policy.tobytes()))
-            rises, keeping = gain_changes(process.bellman, figures.gains)
+            rises, keeping = _gain_changes(process.bellman, figures.gains)
             if keeping[policy].all():
                 rivals = _without(process.less(figures.gains), ~keeping)
                 better = self._improved(rivals, policy, figures.bias, figures.sizes, len(seen))
@@ -162,7 +162,7 @@ class Search:
         return not is_wide(len(order), int(depths(parents).max()) + 1)
 
 
-def gain_changes(bellman: Bellman, gains: Floats) -> tuple[Floats, Flags]:
+def _gain_changes(bellman: Bellman, gains: Floats) -> tuple[Floats, Flags]:
     """The gain after each row less that before it, and the rows that no other beats in that."""
     if np.ptp(gains) == 0:
         return np.zeros(len(bellman.rewards)), np.ones(len(bellman.rewards), dtype=bool)
@@ -176,7 +176,7 @@ def gain_changes(bellman: Bellman, gains: Floats) -> tuple[Floats, Flags]:
 
 def best_rows(process: Process, figures: Figures) -> Flags:
     """The rows that tie for the best gain, and among those for the best bias."""
-    keeping = gain_changes(process.bellman, figures.gains)[1]
+    keeping = _gain_changes(process.bellman, figures.gains)[1]
     rivals = _without(process.bellman, ~keeping)
     return keeping & process.bellman.tied(rivals.backup(figures.bias), figures.sizes)
 

@@ -11,10 +11,9 @@ from wia_rl.planning.average.passages import leaking, totals, visits, within
 from wia_rl.planning.average.process import net_inflow, too_rare
 from wia_rl.planning.bellman import Bellman, Flags, Floats
 from wia_rl.planning.errors import ConvergenceError
+from wia_rl.planning.linear import LARGEST_ELIMINATION, LONG_EPISODE
 
-# A factorisation loses about as many digits as the longest way home has.
-_LONG_WAY = 1e7
-_ALWAYS_ELIMINATED, _LARGEST_ELIMINATION = 30, 4_000
+_ALWAYS_ELIMINATED = 30
 _SWEEPS, _CORRECTIONS = 10, 4
 _TRICKLE = 1e-250
 
@@ -34,10 +33,10 @@ def stationary(chain: Bellman, classes: Integers, hub: bool) -> Floats:
         crowd[-1] = np.inf
     homes = homes_by(crowd, classes)
     way = _longest_way(chain, homes)
-    if way > _LONG_WAY:
-        if chain.n_states <= _LARGEST_ELIMINATION:
+    if way > LONG_EPISODE:
+        if chain.n_states <= LARGEST_ELIMINATION:
             return _eliminated(chain, classes)
-        fading = leaking(chain, np.full(chain.n_states, 1 / _LONG_WAY))
+        fading = leaking(chain, np.full(chain.n_states, 1 / LONG_EPISODE))
         others = homes_by(visits(fading, np.ones(chain.n_states), 1e-3), classes)
         if (shorter := _longest_way(chain, others)) < way:
             homes, way = others, shorter
@@ -46,7 +45,7 @@ def stationary(chain: Bellman, classes: Integers, hub: bool) -> Floats:
     away, counts = within(chain, ~homes), homes.astype(float)
     # A trickle everywhere keeps the far counts from being subnormal, which is slow.
     counts[~homes] = visits(away, (backward @ counts)[~homes] + _TRICKLE, 1e-16)
-    for _ in range(_CORRECTIONS * (way > _LONG_WAY)):
+    for _ in range(_CORRECTIONS if way > LONG_EPISODE else 0):
         correction = visits(away, net_inflow(chain, counts)[~homes], 1e-15 * counts.max())
         counts[~homes] += correction
         if np.abs(correction).sum() < 1e-9 * counts.sum():

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -20,16 +19,16 @@ from wia_rl.planning.average.results import AverageSolution, AverageValues
 from wia_rl.planning.average.search import LEAST_LEAK, SLIGHT_LEAK, Search, best_rows
 from wia_rl.planning.bellman import Floats
 from wia_rl.planning.equation import Equation
-from wia_rl.planning.errors import ConvergenceError
-from wia_rl.planning.graphs import can_reach, heading
+from wia_rl.planning.errors import ConvergenceError, unfinished, unproven
+from wia_rl.planning.graphs import can_reach
 from wia_rl.planning.hidden import agreed_policy
-from wia_rl.planning.improvement import goal_rows
+from wia_rl.planning.improvement import toward_goal
 from wia_rl.planning.iteration_log import IterationLog
+from wia_rl.planning.proof import default_tolerance
 from wia_rl.policies import PolicyLike, read_policy
 from wia_rl.problem import EnvLike, model_of, subject_of
 
 MAX_ITERATIONS = 100_000
-_DEFAULT_ABSOLUTE, _DEFAULT_RELATIVE = 1e-6, 1e-8
 # With more states, the last ties would cost more factorisations than all the rest.
 _SOLVED_EXACTLY = 4_000
 
@@ -120,10 +119,7 @@ def _by_policy_iteration(
 ) -> Answer:
     process, states = Process.of(equation), slice(equation.model.n_states)
     if policy is None:
-        # From a blind start, good news travels only a step an iteration.
-        bellman = replace(equation.bellman, discount=1 - SLIGHT_LEAK)
-        policy = heading(bellman, goal_rows(bellman))
-        policy = np.where(policy < 0, bellman.greedy(bellman.rewards), policy)
+        policy = toward_goal(replace(equation.bellman, discount=1 - SLIGHT_LEAK))
     enough = negligible(equation.bellman.rewards[policy]) if len(policy) > _SOLVED_EXACTLY else 0.0
     search = Search(process, log, (tolerance or enough) / 4)
     policy, figures = search.best(process.with_hub(policy))
@@ -190,20 +186,15 @@ def _checked(tolerance: float | None) -> float | None:
 
 def _allowed(tolerance: float | None, gains: Floats) -> float:
     largest = float(np.abs(gains).max(where=np.isfinite(gains), initial=0.0))
-    return tolerance or max(_DEFAULT_ABSOLUTE, _DEFAULT_RELATIVE * largest)
+    return tolerance or default_tolerance(largest)
 
 
-def _require_proof(result: Any, tolerance: float | None, log: IterationLog) -> None:
-    error, allowed = result.error_bound, _allowed(tolerance, result.gain)
-    if error <= allowed:
+def _require_proof(
+    result: AverageSolution | AverageValues, tolerance: float | None, log: IterationLog
+) -> None:
+    allowed = _allowed(tolerance, result.gain)
+    if result.error_bound <= allowed:
         return
-    fault = (
-        f"float64 cannot prove an error below {error:.3g} in the gain here, and the tolerance is "
-        f"{allowed:.3g}; raise it"
-    )
     if log.exhausted:
-        fault = (
-            f"not finished after max_iterations={log.limit}, with an error bound of {error:.3g}; "
-            "raise the limit"
-        )
-    raise ConvergenceError(f"{fault}, or use this error's .solution", result)
+        raise unfinished(result, log.limit)
+    raise unproven(result, allowed, "in the gain here")
