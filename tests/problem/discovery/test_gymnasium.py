@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from gymnasium import wrappers
 
+from tests.problem.discovery.toys import observations_of
 from wia_rl import NoModelError
 from wia_rl.problem.discovery import explore
 
@@ -49,8 +50,8 @@ def model_values(model):
 def test_the_values_and_starts_are_those_of_the_table(name, settings, time_limit):
     env = gym.make(name, **settings)
     found = explore(env)
-    shown, live = np.array(found.observations), ~found.model.terminal
-    assert len(set(found.observations)) == found.model.n_states
+    shown, live = np.array(observations_of(found)), ~found.model.terminal
+    assert len(set(observations_of(found))) == found.model.n_states
     assert found.time_limit == time_limit
     assert model_values(found.model)[live] == pytest.approx(
         table_values(env)[shown[live]], rel=0, abs=1e-12
@@ -66,15 +67,15 @@ def test_statistics_and_limits_beneath_a_reward_wrapper_add_no_states():
     live = ~found.model.terminal
     assert (found.model.n_states, found.time_limit) == (16, 40)
     assert model_values(found.model)[live] == pytest.approx(
-        table_values(inner, -0.01)[np.array(found.observations)[live]], rel=0, abs=1e-12
+        table_values(inner, -0.01)[np.array(observations_of(found))[live]], rel=0, abs=1e-12
     )
     assert (inner.episode_count, len(inner.return_queue)) == (0, 0)
 
 
 def test_a_fickle_passenger_is_hidden_state():
     found = explore(gym.make("Taxi-v4", fickle_passenger=True))
-    start = found.observations[0]
-    first, second = [s for s, shown in enumerate(found.observations) if shown == start]
+    start = observations_of(found)[0]
+    first, second = [s for s, shown in enumerate(observations_of(found)) if shown == start]
     assert found.difference(first, second) == (
         "TaxiEnv.fickle_step is True in one and False in the other"
     )
@@ -85,14 +86,14 @@ def test_masks_forbid_actions():
     env = gym.make("Taxi-v4")
     found = explore(env, mask_of=lambda observation, info: info["action_mask"])
     for state in np.flatnonzero(~found.model.terminal):
-        mask = env.unwrapped.action_mask(found.observations[state])
+        mask = env.unwrapped.action_mask(observations_of(found)[state])
         assert found.model.allowed[state].tolist() == mask.astype(bool).tolist()
 
 
 def test_an_observed_time_is_bounded_by_the_limit():
     env = gym.make("FrozenLake-v1", desc=["SFFG"], is_slippery=False, max_episode_steps=5)
     found = explore(wrappers.TimeAwareObservation(env), max_states=200)
-    live = [tuple(found.observations[s]) for s in np.flatnonzero(~found.model.terminal)]
+    live = [tuple(observations_of(found)[s]) for s in np.flatnonzero(~found.model.terminal)]
     assert found.time_limit == 5
     assert len(live) == len(set(live)) == 1 + 2 + 3 + 3 + 3
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.problem.discovery.toys import outcomes_of
+from tests.problem.discovery.toys import observations_of, outcomes_of
 from wia_rl import NoModelError
 from wia_rl.problem.discovery import explore
 
@@ -157,7 +157,7 @@ def test_the_explored_model_is_the_one_that_the_class_was_made_from():
             )
             explored = histories(
                 [(state, model.start[state]) for state in np.flatnonzero(model.start)],
-                found.observations,
+                observations_of(found),
                 lambda state, action, step: outcomes_of(model, state, action),
                 found.time_limit,
                 actions,

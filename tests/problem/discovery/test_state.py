@@ -11,7 +11,14 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from tests.problem.discovery.toys import Toy, chances_of, mean_return, outcomes_of, toy
+from tests.problem.discovery.toys import (
+    Toy,
+    chances_of,
+    mean_return,
+    observations_of,
+    outcomes_of,
+    toy,
+)
 from wia_rl import NoModelError
 from wia_rl.problem.discovery import explore
 
@@ -52,7 +59,7 @@ class Diligent(Toy):
 
 def test_bookkeeping_adds_no_states():
     found = explore(Diligent())
-    assert (found.observations, found.time_limit) == ([0, 1, 2, 3], None)
+    assert (observations_of(found), found.time_limit) == ([0, 1, 2, 3], None)
     assert chances_of(found, 1, 1) == {2: 0.75, 1: 0.25}
 
 
@@ -214,7 +221,7 @@ def test_the_difference_names_only_what_matters():
             return super().move(action)
 
     found = explore(Noting())
-    first, second = [s for s, shown in enumerate(found.observations) if shown == 1]
+    first, second = [s for s, shown in enumerate(observations_of(found)) if shown == 1]
     assert found.difference(first, second) == "Slotted.on is 1 in one and 0 in the other"
 
 
@@ -276,7 +283,7 @@ def test_a_counter_that_pays_is_state(pay, total):
     found = explore(toy(begin=setting(t=int), move=move, is_late=lambda self: self.t >= 9))
     assert found.time_limit == 9
     assert mean_return(found, [0] * 20) == pytest.approx(total)
-    assert found.difference(0, found.observations.index(0, 1)) == (
+    assert found.difference(0, observations_of(found).index(0, 1)) == (
         "Walk.t is 0 in one and 1 in the other"
     )
 
@@ -352,8 +359,8 @@ def test_reset_seeds_are_the_starts_and_steps_stay_random():
     env, seeds = toy(begin=begin), range(8)
     found = explore(env, reset_seeds=seeds)
     starts = collections.Counter(env.reset(seed=seed)[0] for seed in seeds)
-    assert found.model.start.tolist() == [starts[shown] / 8 for shown in found.observations]
-    assert chances_of(found, found.observations.index(1), 1) == {2: 0.75, 1: 0.25}
+    assert found.model.start.tolist() == [starts[shown] / 8 for shown in observations_of(found)]
+    assert chances_of(found, observations_of(found).index(1), 1) == {2: 0.75, 1: 0.25}
 
 
 @pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState, random.Random])
@@ -391,7 +398,7 @@ def test_a_fixed_seed_may_lay_out_the_start_but_is_no_chance_afterwards():
         self.position = random.randrange(3)
 
     found = explore(toy(begin=begin), reset_seeds=[0])
-    assert found.observations[0] == random.Random(5).randrange(3)
+    assert observations_of(found)[0] == random.Random(5).randrange(3)
     with pytest.raises(NoModelError, match="seeds alike whatever its seed"):
         explore(toy(begin=begin, move=lambda self, action: random.randrange(2)), reset_seeds=[0])
 
@@ -414,7 +421,7 @@ def test_the_classic_interface_with_successes():
     found = explore(Classic(), success_of=lambda info, terminated: terminated)
     assert [outcomes_of(found.model, 0, a) for a in (0, 1)] == [[(1, 0, 5, 0)], [(1, 1, 6, 1)]]
     assert found.model.successes.tolist() == [False, True, False, False]
-    assert found.observations[1]["cell"].tolist() == [1, 1]
+    assert observations_of(found)[1]["cell"].tolist() == [1, 1]
 
 
 def test_an_error_in_step_names_its_line_and_action():

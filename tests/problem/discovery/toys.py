@@ -63,11 +63,16 @@ def outcomes_of(model, state, action):
     return list(zip(*(column[at].tolist() for column in columns), strict=True))
 
 
+def observations_of(found):
+    """What the environment shows in each state."""
+    return [found.distinct[number] for number in found.shown.tolist()]
+
+
 def chances_of(found, state=0, action=0):
     """By next observation."""
     chances = defaultdict(float)
     for chance, target, _, _ in outcomes_of(found.model, state, action):
-        chances[plain(found.observations[target])] += chance
+        chances[plain(observations_of(found)[target])] += chance
     return dict(chances)
 
 

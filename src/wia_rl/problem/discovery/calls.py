@@ -96,6 +96,9 @@ class Calls:
     def action(self, action: int) -> Any:
         return self._actions.value(action)
 
+    def allowed(self, mask: bytes | None) -> list[int]:
+        return [action for action in range(self.n_actions) if mask is None or mask[action]]
+
     def _mask(self, observation: Any, info: Any) -> bytes | None:
         mask = self._mask_of and self._mask_of(observation, info)
         if mask is None:

@@ -105,7 +105,8 @@ class NumpyDraws:
         def draw(first: Any, last: Any) -> int:
             return int(first) + self._draws.below(int(last) - int(first) + endpoint)
 
-        return _each(draw, size, dtype, *((0, low) if high is None else (low, high)))
+        drawn = _each(draw, size, dtype, *((0, low) if high is None else (low, high)))
+        return np.dtype(dtype).type(drawn) if type(drawn) is int and dtype is not int else drawn
 
 
 class GeneratorDraws(NumpyDraws):
@@ -117,8 +118,7 @@ class GeneratorDraws(NumpyDraws):
         dtype: Any = np.int64,
         endpoint: bool = False,
     ) -> Any:
-        drawn = self._between(low, high, size, dtype, endpoint)
-        return np.dtype(dtype).type(drawn) if type(drawn) is int and dtype is not int else drawn
+        return self._between(low, high, size, dtype, endpoint)
 
 
 class RandomStateDraws(NumpyDraws):
@@ -128,8 +128,7 @@ class RandomStateDraws(NumpyDraws):
         return self.random(shape or None)
 
     def randint(self, low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Any:
-        drawn = self._between(low, high, size, dtype, False)
-        return np.dtype(dtype).type(drawn) if type(drawn) is int and dtype is not int else drawn
+        return self._between(low, high, size, dtype, endpoint=False)
 
 
 class PythonDraws:

@@ -21,7 +21,6 @@ Result = TypeVar("Result")
 Outcome = TypeVar("Outcome", bound=Hashable)
 Options = tuple[Sequence[Any], Sequence[float]]
 
-MOST_MASS_CUT = 1e-12
 _RETRIES = 20
 _NOT_THE_CALLER = (os.path.dirname(__file__), os.path.dirname(np.__file__), random.__file__)
 
@@ -63,6 +62,7 @@ class Draws:
         self._alarm: Exception | None = None
         self._chooser: random.Random | None = None
         self._tracing = False
+        # The draws in one call, and in listing it, after which loops are looked for.
         self._patience = 24, 4_000
 
     def pick(self, options: Callable[..., Options], *arguments: Any) -> Any:
@@ -157,7 +157,7 @@ class Draws:
         if on_trial and not rounds.looped:
             self._tracing = False
             self._patience = 2 * max(self._patience[0], self._position), 2 * self._spent
-        return rounds.outcomes(MOST_MASS_CUT)
+        return rounds.outcomes()
 
     def _list_onward(
         self, call: Callable[[], Result], finish: Callable[[Result], Outcome]

@@ -45,11 +45,6 @@ class Discovery:
     time_limit: int | None
     difference: Callable[[int, int], str] = field(repr=False)
 
-    @property
-    def observations(self) -> list[Any]:
-        """What the environment shows in each state."""
-        return [self.distinct[number] for number in self.shown.tolist()]
-
 
 def explore(
     env: Any,

@@ -41,15 +41,15 @@ class StandIn:
 
     real: Any = None
     make: Callable[..., Any]
+    family: type
     listing: type
-
     is_copy = False
 
     def __deepcopy__(self, memo: Any = None) -> Any:
         sources = _sources()
         if sources is None:
             return self
-        twin = sources.stand_in(None, type(self).__mro__[2])
+        twin = sources.stand_in(None, self.family)
         twin.is_copy = True
         return twin
 
@@ -80,9 +80,8 @@ def _stand_in_class(base: type, make: Callable[..., Any], listing: type) -> type
     methods: dict[str, Any] = {name: _forwarder(name) for name in names}
     if base is _Generator:
         methods["bit_generator"] = property(lambda self: self._method("bit_generator"))
-    return type(
-        base.__name__, (StandIn, base), {**methods, "make": staticmethod(make), "listing": listing}
-    )
+    members = {"make": staticmethod(make), "family": base, "listing": listing}
+    return type(base.__name__, (StandIn, base), methods | members)
 
 
 _GeneratorStandIn = _stand_in_class(_Generator, _default_rng, GeneratorDraws)
@@ -107,7 +106,6 @@ class Sources:
         self._private: dict[StandIn, Any] = {}
         self._stand_ins: dict[int, Any] = {}
         self._watched: list[tuple[Any, Any]] = []
-        self._unheld = self.stand_in(None), self.stand_in(None, _RandomState)
         self._replacements: dict[int, Any] = {}
         for generator in _GLOBALS.values():
             self.replacement(generator)
@@ -132,7 +130,7 @@ class Sources:
                 self._stand_ins[id(value)] = self.stand_in(value)
                 self.watch(value)
             return self._stand_ins[id(value)]
-        if type(value).__name__.endswith(("method", "function_or_method")):
+        if type(value).__name__.endswith("method"):
             owner = getattr(value, "__self__", None)
             if type(owner) in GENERATORS:
                 return getattr(self.replacement(owner), value.__name__, None)
@@ -224,15 +222,16 @@ class Sources:
             for name in module.__all__:
                 if name in vars(type(stand_in)):
                     yield module, name, _global(getattr(module, name), stand_in, name)
+        stand_in = self.replacement(_GLOBALS[np.random])
         for alias in ("ranf", "sample"):
-            stand_in = self.replacement(_GLOBALS[np.random])
             yield np.random, alias, _global(getattr(np.random, alias), stand_in, "random_sample")
-        yield np.random, "default_rng", _unless_seeded(_default_rng, self._unheld[0])
-        yield np.random, "RandomState", _class_unless_seeded(_RandomState, self._unheld[1])
+        generator, random_state = self.stand_in(None), self.stand_in(None, _RandomState)
+        yield np.random, "default_rng", _unless_seeded(_default_rng, generator)
+        yield np.random, "RandomState", _class_unless_seeded(_RandomState, random_state)
         yield _Random, "__init__", _init_unless_seeded(_Random.__init__)
         for name in ("gymnasium.utils.seeding", "gym.utils.seeding"):
             if seeding := sys.modules.get(name):
-                yield seeding, "np_random", _unless_seeded(seeding.np_random, (self._unheld[0], 0))
+                yield seeding, "np_random", _unless_seeded(seeding.np_random, (generator, 0))
         yield os, "urandom", self._unlisted(os.urandom)
         yield random, "_urandom", self._unlisted(vars(random)["_urandom"])
 

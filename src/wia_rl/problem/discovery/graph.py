@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.mdp import MDP
-from wia_rl.problem.discovery.table import Row, Table
+from wia_rl.mdp.graph import entries_of_rows
+from wia_rl.problem.discovery.table import Row, Table, rounded
 
 ENDED = -1
 
@@ -26,7 +27,6 @@ class Graph:
     def __init__(self, table: Table, timed: bool) -> None:
         self.table, self.timed = table, timed
         self.nodes: list[tuple[int, int]] = []
-        self.twins = 0
         self.chances, self._rewards = array("d"), array("d")
         self._offsets, self._targets, self._successes = array("q", [0]), array("q"), array("b")
         self._numbers: dict[tuple[int, int], int] = {}
@@ -37,9 +37,6 @@ class Graph:
         if number == len(self.nodes):
             self.nodes.append((state, steps))
         return number
-
-    def observation_of(self, node: int) -> Any:
-        return self.table.observations[self.table.states[self.nodes[node][0]].observation]
 
     def add(self, row: Row, steps_after: int) -> None:
         """Take the outcomes of the next pair."""
@@ -103,10 +100,7 @@ class Graph:
         kept = np.unique(states, return_index=True)[1]
         shown = np.array([table.states[self.nodes[node][0]].observation for node in kept])
         pairs = (kept[:, None] * width + np.arange(width)).ravel()
-        offsets = np.array(self._offsets)
-        lengths = np.diff(offsets)[pairs]
-        entries = np.repeat(offsets[pairs] - np.cumsum(lengths) + lengths, lengths)
-        entries += np.arange(len(entries))
+        entries, lengths = entries_of_rows(np.array(self._offsets), pairs)
         owners = np.repeat(np.arange(len(pairs)) // width, lengths)
         targets = np.array(self._targets)[entries]
         terminated = targets < 0
@@ -153,8 +147,4 @@ class Graph:
                 target = self._targets[at]
                 block = target if target < 0 else blocks[target]
                 chances[action, block, self._rewards[at], self._successes[at]] += self.chances[at]
-        # Sums in another order differ in their last digits.
-        return frozenset(
-            (outcome, 1.0 if chance == 1 else float(f"{chance:.12e}"))
-            for outcome, chance in chances.items()
-        )
+        return frozenset((outcome, rounded(chance)) for outcome, chance in chances.items())

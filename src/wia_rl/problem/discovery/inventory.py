@@ -79,7 +79,8 @@ class Inventory:
         self._near: deque[tuple[Any, Slot | None]] = deque((layer, None) for layer in layers)
         self._far: deque[tuple[Any, Slot | None]] = deque()
         while self._near or self._far:
-            self._visit(*(self._near or self._far)[0], near=bool(self._near))
+            queue = self._near or self._far
+            self._visit(*queue.popleft(), near=queue is self._near)
         undo.callback(self.put_back)
         self._arrange()
 
@@ -143,7 +144,6 @@ class Inventory:
 
     def _visit(self, value: Any, slot: Slot | None, near: bool) -> None:
         """`near` says that only attributes lead here, and no container."""
-        (self._near if near else self._far).popleft()
         kind: type = type(value)
         if contents.is_value(kind) and not isinstance(value, type):
             return
@@ -197,7 +197,7 @@ class Inventory:
                 self._add_record(value, record, type(value).__name__, slot, path)
             return
         self._finders[id(value)] = slot
-        for container in [value] * isinstance(value, CONTAINERS) + records:
+        for container in [value, *records] if isinstance(value, CONTAINERS) else records:
             self._swap_generators(container)
             entry = Entry(value, container, contents.save(container), slot)
             self._entries.append(entry)

@@ -51,7 +51,7 @@ def observation_key(value: Any) -> Any:
     if kind in PLAIN:
         return value
     if kind is Unknown or kind is Uniform:
-        float(value)
+        float(value)  # To show it is to ask for its value, which abandons the call.
     if isinstance(value, (np.ndarray, np.generic)):
         if not value.ndim or value.dtype.kind not in "biuf":
             return observation_key(value.tolist())

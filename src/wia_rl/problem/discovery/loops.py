@@ -21,7 +21,7 @@ from wia_rl.problem.errors import NoModelError
 
 Outcome = TypeVar("Outcome", bound=Hashable)
 
-_NEGLIGIBLE = 1e-16
+_NEGLIGIBLE, _MOST_MASS_CUT = 1e-16, 1e-12
 
 
 def loop_tracer(
@@ -110,7 +110,7 @@ class Rounds(Generic[Outcome]):
             self._moves.append((number, self._current, chance))
             self._line = line
 
-    def outcomes(self, most_mass_cut: float) -> dict[Outcome, float]:
+    def outcomes(self) -> dict[Outcome, float]:
         """The chance of each outcome, however many rounds it takes."""
         if not self.looped:
             return self._endings[0]
@@ -120,7 +120,7 @@ class Rounds(Generic[Outcome]):
             for outcome, chance in outcomes.items():
                 chances[outcome] += visits[number] * chance
         total = sum(chances.values())
-        if not abs(total - 1) <= most_mass_cut:
+        if not abs(total - 1) <= _MOST_MASS_CUT:
             raise NoModelError(
                 f"{self._line} is in a loop that may draw for ever. Choose among the allowed "
                 "values with one draw instead, or sample it with estimate_model(env)"

@@ -8,11 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from wia_rl.problem.discovery import keys
 from wia_rl.problem.discovery.bench import Overrun
 from wia_rl.problem.discovery.graph import ENDED, Graph
 from wia_rl.problem.discovery.roles import Used
-from wia_rl.problem.discovery.table import Row, Table
+from wia_rl.problem.discovery.table import Row, Table, rounded
 from wia_rl.problem.errors import NoModelError
 
 _TIMED_STATES_A_STATE = 10
@@ -74,20 +73,21 @@ class Search:
         graph = Graph(table, timed)
         for state in self.starts:
             graph.number(state, 0)
-        finished, depths = 0, [0] * len(graph.nodes)
+        finished, n_twins, depths = 0, 0, [0] * len(graph.nodes)
         scout_at = bench.draws.calls + _CALLS_BEFORE_SCOUTING
         while True:
             table.check_resets()
-            for _, twin in table.twins if len(table.twins) != graph.twins else ():
-                graph.number(twin, 0)
-            graph.twins = len(table.twins)
+            if len(table.twins) > n_twins:
+                n_twins = len(table.twins)
+                for _, twin in table.twins:
+                    graph.number(twin, 0)
             depths += [self._depth + 1] * (len(graph.nodes) - len(depths))
             if finished == len(graph.nodes):
                 return graph
             state, steps = graph.nodes[finished]
             self._depth, mask = depths[finished], table.states[state].mask
             if steps != ENDED and mask is not None and not any(mask):
-                shown = keys.shown(keys.observation_key(graph.observation_of(finished)))
+                shown = table.shown(state)
                 raise NoModelError(f"no action is allowed at {shown}; end the episode there")
             for action in range(bench.calls.n_actions):
                 if steps == ENDED:
@@ -114,8 +114,7 @@ class Search:
             # After a miss it backs out ever further, since it may be in a dead end.
             reach = min(4 ** (misses % _MISSES_A_RETREAT), len(found))
             state, self._depth = found[-1 - chooser.randrange(reach)]
-            mask, known = table.states[state].mask, len(table.states)
-            actions = [a for a in range(bench.calls.n_actions) if mask is None or mask[a]]
+            actions, known = bench.calls.allowed(table.states[state].mask), len(table.states)
             if not actions:
                 return
             snapshot, action = table.states[state].snapshot, chooser.choice(actions)
@@ -157,10 +156,10 @@ class Search:
 
     def _withheld_row(self, state: int, action: int) -> tuple[Row | None, float]:
         if (state, action) not in self.rows:
-            roles, row = self._bench.roles, None
+            roles = self._bench.roles
             roles.turn = math.inf
             try:
-                row = self.table.row(self.table.states[state].snapshot, action)
+                row: Row | None = self.table.row(self.table.states[state].snapshot, action)
             except Used:
                 row = None
             self.rows[state, action] = row, roles.turn
@@ -232,7 +231,7 @@ class Search:
         for (target, reward, terminated, _, success), chance in row.items():
             observation = target if terminated else self.table.states[target].observation
             chances[observation, reward, terminated, bool(success)] += chance
-        return {outcome: float(f"{chance:.12e}") for outcome, chance in chances.items()}
+        return {outcome: rounded(chance) for outcome, chance in chances.items()}
 
     def _unnamed_clocks(self) -> list[str]:
         names = self._bench.state

@@ -38,6 +38,11 @@ class Outcome(NamedTuple):
 Row = dict[Outcome, float]
 
 
+def rounded(chance: float) -> float:
+    """Without its last digits, in which sums in another order differ."""
+    return 1.0 if chance == 1 else float(f"{chance:.12e}")
+
+
 @dataclass(slots=True)
 class State:
     """`other` restores another that `state=` says is the same, if one has been met."""
@@ -131,7 +136,8 @@ class Table:
                 if roles.clocks and not result.truncated:
                     roles.check_paces(reader.clocks, steps_before)
                 target = self._number(key, result)
-            outcome = target, *result[3:]
+            # Equal outcomes share one object, since rows are kept by the hundred thousand.
+            outcome = target, result.reward, result.terminated, result.truncated, result.success
             return self._outcomes.get(outcome) or self._outcomes.setdefault(
                 outcome, Outcome._make(outcome)
             )
@@ -167,6 +173,10 @@ class Table:
     def difference(self, first: int, second: int) -> str:
         """The attributes in which two states differ, with both values."""
         return keys.contrast(self.counted(first), self.counted(second))
+
+    def shown(self, number: int) -> str:
+        """A state's observation, as messages show it."""
+        return keys.shown(keys.observation_key(self.observations[self.states[number].observation]))
 
     def too_many(self, what: str, limit: str) -> Overrun:
         """The error for a limit, which names the attributes that take the most values."""

@@ -57,8 +57,7 @@ def replay(search: Search) -> None:
                     bench.roles.count([field])
             bench.roles.count(examples)
         bench.check(thoroughly=True)
-        shown = table.observations[table.states[state].observation]
-        evidence = f"step({bench.calls.action(action)}) at {_shown(shown)} gave other outcomes"
+        evidence = f"step({bench.calls.action(action)}) at {table.shown(state)} gave other outcomes"
         raise NoModelError(_blame(table, evidence))
     bench.check(thoroughly=True)
 
@@ -94,8 +93,7 @@ def play(search: Search, model: MDP, shown: NDArray[np.intp]) -> None:
             for step in range(1, int(min(longest, search.time_limit)) + 1):
                 if not possible or result.terminated or compared > _MOST_OUTCOMES_COMPARED:
                     break
-                mask, before = result.mask, result.key
-                action = chooser.choice([a for a in range(model.n_actions) if not mask or mask[a]])
+                action, before = chooser.choice(bench.calls.allowed(result.mask)), result.key
                 result = _really(table, functools.partial(bench.calls.step, action))
                 observation = table.observation_numbers.get(result.key, -1)
                 possible, work = _successors(model, shown, possible, action, observation, result)
@@ -161,7 +159,3 @@ def _blame(table: Table, evidence: str) -> str:
         f"state={list(names)!a} leaves out something that matters: {evidence}. Add it; the other "
         f"attributes that change are {', '.join(table.varying) or 'out of sight'}"
     )
-
-
-def _shown(observation: Any) -> str:
-    return keys.shown(keys.observation_key(observation))
