@@ -70,7 +70,7 @@ def inert_states(
     probabilities: NDArray[np.float64],
     next_states: Integers,
     rewards: NDArray[np.float64],
-    terminated: NDArray[np.bool_],
+    terminated: NDArray[np.bool_] | bool,
 ) -> NDArray[np.bool_]:
     """The states whose every outcome ends the episode there, unpaid. `offsets` are by state."""
     owners = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))

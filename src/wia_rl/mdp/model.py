@@ -392,6 +392,11 @@ class MDP:
         moves = np.where(outcomes, self.next_states, self.outcome_states())
         return reachable(self.offsets[:: self.n_actions], moves, np.flatnonzero(self.start))
 
+    def free_loops(self) -> NDArray[np.bool_]:
+        """The states that no action leaves, and in which none is paid."""
+        outcomes = self.probabilities, self.next_states, self.rewards
+        return inert_states(self.offsets[:: self.n_actions], *outcomes, terminated=True)
+
     def outcome_states(self) -> NDArray[np.int32]:
         """The state that each outcome is from. It is as long as the model, so it is not kept."""
         counts = np.diff(self.offsets[:: self.n_actions])

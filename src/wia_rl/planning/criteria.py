@@ -141,11 +141,7 @@ class TotalReward(Criterion):
         paid[self._reduction.nodes[model.next_states[model.terminated]]] = False
         if paid.any():
             return False
-        owners = model.outcome_states()
-        eventful = (model.probabilities > 0) & (
-            (model.next_states != owners) | (model.rewards != 0)
-        )
-        return bool((self._reduction.doomed | model.terminal)[owners[eventful]].all())
+        return bool((self._reduction.doomed | model.terminal | model.free_loops()).all())
 
 
 def _arriving(bellman: Bellman, tied: Flags, real: Flags) -> Integers:

@@ -80,6 +80,7 @@ class Description:
         model: What `reset` and `step` do, in distribution.
         dynamics: The same as code, for an environment with no table.
         departure: Why `step` is not what those say, if it is not.
+        checked_model: The model with what looking for a departure has added to it, if it may.
         is_complete: Whether they say all, so that the environment's own methods can be bypassed.
         knows_start: Whether the model's start distribution is more than a stand-in.
         can_set_start: Whether `reset(options={"state": s})` works.
@@ -100,6 +101,7 @@ class Description:
     model: Callable[[], MDP] | None = None
     dynamics: Dynamics | None = None
     departure: Callable[[], str | None] = _nothing
+    checked_model: Callable[[], MDP] | None = None
     is_complete: bool = True
     knows_start: bool = True
     can_set_start: bool = False

@@ -119,7 +119,8 @@ class Models:
         try:
             if reason := self._alteration or description.departure():
                 return None, reason
-            return description.model() if description.model else None, None
+            model = description.checked_model or description.model
+            return model() if model else None, None
         except NoModelError as error:
             return None, str(error)
 

@@ -73,10 +73,8 @@ def to_system_equation(model: Any) -> SystemEquation:
     lengths = np.diff(model.offsets)
     pairs = np.repeat(np.arange(len(lengths)), lengths)
     states, actions = np.divmod(pairs, model.n_actions)
-    possible = model.probabilities > 0
-    active = np.zeros(model.n_states, dtype=bool)
-    active[states[possible & ((model.next_states != states) | (model.rewards != 0))]] = True
-    redirected = possible & model.terminated & active[model.next_states]
+    ending = (model.probabilities > 0) & model.terminated
+    redirected = ending & ~model.free_loops()[model.next_states]
 
     size = model.n_states + int(redirected.any())
     shape = (size, model.n_actions, int(lengths.max()))

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,8 +17,23 @@ _STEPS, _LONGEST_EPISODE = 600, 40
 _STANDARD_ERRORS = 4
 
 
-def departure_from(env: Any, model: MDP) -> str | None:
-    """What `step` did that the table rules out. The environment is left as it was.
+def spot_checked(env: Any, table: MDP) -> tuple[MDP, str | None]:
+    """The table, and what `step` did that it rules out.
+
+    Many tables mark an ending only by a state that loops. If `step` ends there, so does the model.
+    """
+    departure = _departure_from(env, table)
+    if departure is not None:
+        ends = table.terminated | table.free_loops()[table.next_states]
+        if (ends != table.terminated).any():
+            ending = replace(table, terminated=ends)
+            if _departure_from(env, ending) is None:
+                return ending, None
+    return table, departure
+
+
+def _departure_from(env: Any, model: MDP) -> str | None:
+    """The environment is left as it was.
 
     A table may list the mean of a noisy reward, and an environment need not be playable at all.
     """
@@ -40,14 +56,15 @@ def _compare(bench: Bench, model: MDP) -> str | None:
         action = chooser.choice(np.flatnonzero(model.allowed[state]).tolist())
         result, age = bench.draws.one_way(partial(bench.calls.step, action)), age + 1
         listed = slice(*model.offsets[state * model.n_actions + action :][:2])
-        # Many tables mark an ending by a state that only loops, or name any state after it.
-        fits = (model.next_states[listed] == result.observation) | (
-            model.terminated[listed] & result.terminated
-        )
+        fits = model.terminated[listed] == result.terminated
+        # After an ending, a table may name any state.
+        if not result.terminated:
+            fits &= model.next_states[listed] == result.observation
         rewards = model.rewards[listed][fits & (model.probabilities[listed] > 0)]
         call = f"step({action}) in state {state}"
         if not len(rewards):
-            return f"{call} led to {result.observation}, which P does not list"
+            outcome = f"{result.observation} with terminated={result.terminated}"
+            return f"{call} led to {outcome}, which P does not list"
         surprise = result.reward - rewards[np.abs(rewards - result.reward).argmin()]
         is_rounding = abs(surprise) <= 1e-6 * abs(result.reward)
         surprises.append((call, 0.0 if is_rounding else float(surprise)))

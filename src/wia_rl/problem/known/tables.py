@@ -53,16 +53,17 @@ def describe_unknown(env: Any) -> Description:
     def model() -> MDP:
         return _read(env, None)
 
-    def departure() -> str | None:
-        if not hasattr(env, "P"):
-            return None
-        from wia_rl.problem.discovery.spot_check import departure_from
+    @functools.cache
+    def checked() -> tuple[MDP, str | None]:
+        from wia_rl.problem.discovery.spot_check import spot_checked
 
-        return departure_from(env, model())
+        return spot_checked(env, model())
 
+    has_table = hasattr(env, "P")
     return Description(
-        model=model if hasattr(env, "P") else None,
-        departure=departure,
+        model=model if has_table else None,
+        departure=lambda: checked()[1] if has_table else None,
+        checked_model=(lambda: checked()[0]) if has_table else None,
         is_complete=False,
         knows_start=_start_of(env) is not None,
     )
