@@ -49,14 +49,38 @@ def test_the_behaviour_of_finished_episodes_is_worth_their_mean_return():
     assert policy.behaviour_value == pytest.approx(log["reward"].sum() / 50)
 
 
-def test_one_arm_gets_students_interval():
+def test_one_arm_gets_students_interval_and_a_tail():
     from scipy import stats
 
     rewards = np.random.default_rng(0).normal(5, 2, 400)
     policy = rl.learn_from_log(bandit(only=rewards), 0.9, seed=0)
     interval = stats.ttest_1samp(rewards, 0).confidence_interval()
-    assert (policy.low, policy.high) == pytest.approx(interval, rel=1e-5)
+    tail = 2 * stats.moment(rewards, 3) / rewards.var(ddof=1) / 400
+    ends = interval.low + min(tail, 0), interval.high + max(tail, 0)
+    assert (policy.low, policy.high) == pytest.approx(ends, rel=1e-5)
     assert policy.estimate == policy.behaviour_value == pytest.approx(rewards.mean())
+
+
+@pytest.mark.parametrize(("failures", "pulls"), [(0, 10), (0, 200), (1, 30), (2, 500), (5, 300)])
+def test_few_events_get_about_the_exact_binomial_bound(failures, pulls):
+    from scipy import stats
+
+    policy = rl.learn_from_log(bandit(only=[0] * failures + [1] * (pulls - failures)), 1, seed=0)
+    bound = stats.binomtest(failures, pulls).proportion_ci(method="exact").high
+    assert 1 - policy.low == pytest.approx(bound, rel=0.2)
+
+
+def test_actions_that_never_recur_still_have_noise():
+    rewards = np.random.default_rng(0).normal(size=400)
+    policy = rl.learn_from_log(bandit(**{f"dose {n}": [r] for n, r in enumerate(rewards)}), 1, 0)
+    assert policy.high - policy.low > 3.9 * rewards.std() / 20
+
+
+def test_the_interval_allows_for_the_luck_in_the_logged_frequencies():
+    """Each arm is certain, but the behaviour may well play the bad one half as often."""
+    policy = rl.learn_from_log(bandit(good=[1] * 9, bad=[-9] * 6), 1, seed=0)
+    assert policy.is_behaviour
+    assert policy.high > 0.8 * 1 + 0.2 * -9
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -174,6 +198,9 @@ def test_actions_are_drawn_and_an_unknown_state_takes_the_logs_frequencies():
     assert policy.action("elsewhere", allowed=["a", "c"]) == "a"
     with pytest.raises(ValueError, match="none of the actions"):
         policy.action("here", allowed=["c"])
+    for mask in np.int8([0, 1]), [False, True], [0, 1, 1]:
+        with pytest.raises(ValueError, match="flatnonzero"):
+            policy.action("here", allowed=mask)
     assert pd.DataFrame(policy.table()).values.tolist() == [
         ["here", "a", 0.25, 3],
         ["here", "b", 0.75, 9],

@@ -88,3 +88,12 @@ def test_rows_out_of_order_are_refused(log):
     for table in log[::-1], log.sample(frac=1, random_state=0):
         with pytest.raises(ValueError, match=r"column 'state', row \d+ .* order of time"):
             figures(table)
+
+
+def test_rewards_or_costs_are_the_column_that_is_named(log):
+    both = log.assign(reward=0, cost=1, spend=-log.reward)
+    assert figures(both, cost="spend") == pytest.approx(figures(log))
+    with pytest.raises(ValueError, match="rewards and costs"):
+        figures(both)
+    with pytest.raises(ValueError, match="no column 'profit'"):
+        figures(both, reward="profit")

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from wia_rl.logs.evidence import Pairs, ordinary_value, values_of
+from wia_rl.logs.margins import Errors, margins
 from wia_rl.planning.bellman import Bellman, Flags, Floats
 from wia_rl.planning.graphs import can_reach
 
-_QUANTILE = 0.975
+# What has not happened in n tries may still happen this many times in n.
+_UNSEEN_EVENTS = 3
 _ROUNDING = 1e-9
 
 
@@ -29,10 +31,11 @@ def assess(pairs: Pairs, policy: Floats, held_out: Flags, discount: float) -> As
     """Evaluate the policy on a model of the held-out steps, and carry its errors through."""
     trial = _Trial(pairs, policy, held_out, discount)
     estimate = float(trial.start @ trial.values)
-    lacking_variance, shift = trial.lacking_errors()
-    margin = _margin(*trial.sampling_errors(), (lacking_variance, np.inf))
+    lacking_margin, shift = trial.lacking_errors()
+    errors = [trial.outcome_errors(), trial.start_error(), trial.frequency_errors()]
+    below, above = np.hypot(np.maximum(margins(errors), trial.least_margin()), lacking_margin)
     unknown, loss, gain = trial.unknown_states()
-    low, high = estimate - margin + min(shift, 0) + loss, estimate + margin + max(shift, 0) + gain
+    low, high = estimate - below + min(shift, 0) + loss, estimate + above + max(shift, 0) + gain
     if discount < 1:
         rewards = pairs.log.rewards
         low = max(low, rewards.min(initial=0) / (1 - discount))
@@ -42,7 +45,9 @@ def assess(pairs: Pairs, policy: Floats, held_out: Flags, discount: float) -> As
         estimate,
         -math.inf if (looping < 0).any() else float(low - rounding),
         math.inf if (looping > 0).any() else float(high + rounding),
-        min(float((trial.chances * policy) @ ~trial.is_lacking / trial.visits.sum()), 1.0),
+        min(
+            float((trial.chances * policy) @ (pairs.tries(held_out) > 0) / trial.visits.sum()), 1.0
+        ),
         unknown,
     )
 
@@ -55,10 +60,12 @@ class _Trial:
         chances: For each pair, the visits to its state unless that is blank.
         worst: The lowest value of any state or pair.
         best: The highest.
+        tries: The steps that each pair's row rests on.
+        leverage: How far the estimate moves with r + γ V(s') of one of those.
     """
 
     def __init__(self, pairs: Pairs, policy: Floats, held_out: Flags, discount: float) -> None:
-        self.pairs, self.policy, self.held_out, log = pairs, policy, held_out, pairs.log
+        self.pairs, self.policy, log = pairs, policy, pairs.log
         self.starts = log.states[log.begins]
         self.start = np.bincount(self.starts, minlength=log.shape[0]) / len(self.starts)
         self.equation, self.played, self.is_lacking = _model(pairs, policy, held_out, discount)
@@ -73,25 +80,42 @@ class _Trial:
         own = self.values[pairs.states]
         q = np.where(self.is_live, self.equation.backup(self.values), own)
         self.worst, self.best, self.advantages = float(q.min()), float(q.max()), q - own
+        self.tries = np.maximum(np.where(self.is_lacking, pairs.counts, pairs.tries(held_out)), 1)
+        self.leverage = self.chances * self.played / self.tries
+        self.noise = pairs.noise(self.values, discount, slice(None))
 
-    def sampling_errors(self) -> list[tuple[Any, Any]]:
-        """For `_margin`: those of the pairs, and that of the starts.
+    def outcome_errors(self) -> Errors:
+        """Of each pair's mean outcome. Under the Markov assumption they are independent."""
+        noise, squares = self.noise, self.leverage**2 * self.tries
+        return Errors(
+            squares * noise.variances, squares * self.leverage * noise.skews, noise.freedom
+        )
 
-        An error in a pair's mean of r + γ V(s') moves the result by that much for each expected use
-        of the pair, and under the Markov assumption these errors are independent.
-        """
-        pairs, repeats = self.pairs, max(len(self.starts) - 1, 1)
-        variances, freedom = pairs.noise(self.values, self.equation.discount, slice(None))
-        tries = np.maximum(np.where(self.is_lacking, pairs.counts, pairs.tries(self.held_out)), 1)
-        return [
-            ((self.chances * self.played) ** 2 * variances / tries, freedom),
-            (self.values[self.starts].var() / repeats, repeats),
-        ]
+    def start_error(self) -> Errors:
+        """Of the shares of the states in which episodes began."""
+        repeats = max(len(self.starts) - 1, 1)
+        return Errors(self.values[self.starts].var() / repeats, freedom=repeats)
+
+    def frequency_errors(self) -> Errors:
+        """Where the policy copies the log's frequencies, it copies the behaviour's luck too."""
+        pairs = self.pairs
+        is_copied = np.isclose(self.policy, pairs.behaviour(pairs.counts))
+        visits = np.maximum(pairs.log.visits, 1)[pairs.states]
+        effects = is_copied * self.chances * self.advantages / visits
+        return Errors(pairs.counts @ effects**2, pairs.counts @ effects**3)
+
+    def least_margin(self) -> float:
+        """A pair that has never varied may yet, by as much as values differ or a step pays."""
+        used = self.leverage > 0
+        size = max(
+            np.ptp(self.values[self.visits > 0]), np.abs(self.equation.rewards[used]).max(initial=0)
+        )
+        return float(_UNSEEN_EVENTS * size * self.leverage[self.noise.is_steady].max(initial=0))
 
     def lacking_errors(self) -> tuple[float, float]:
-        """A variance, and the change in value if lacking pairs are just what the other steps show.
+        """A margin, and the change in value if lacking pairs are just what the other steps show.
 
-        For the variance, each may be as bad or as good as any action anywhere.
+        For the margin, each may be as bad or as good as any action anywhere.
         """
         uses, span = self.chances * self.policy * self.is_lacking, self.best - self.worst
         if not uses.any():
@@ -101,7 +125,7 @@ class _Trial:
         meeting = meeting.paying(1.0 * (self.is_lacking & self.is_live)).mixed(self.policy)
         most = span * float(self.start @ values_of(meeting))
         spread = min(span, np.ptp(self.advantages)) * math.sqrt(uses @ uses)
-        return (min(spread, most) / 2) ** 2, float(np.clip(uses @ self.advantages, -most, most))
+        return min(spread, most), float(np.clip(uses @ self.advantages, -most, most))
 
     def unknown_states(self) -> tuple[float, float, float]:
         """The visits to states of which nothing is known, and the most that they lose and gain.
@@ -139,20 +163,6 @@ def _model(
     if discount == 1 and (is_endless := _endless(equation.mixed(played))).any():
         return without(is_lacking | is_endless[pairs.states])
     return equation, played, is_lacking
-
-
-def _margin(*errors: tuple[Any, Any]) -> float:
-    """Student's margin for a sum of independent errors, each a variance and its degrees of freedom.
-
-    Those of the sum are Welch and Satterthwaite's.
-    """
-    from scipy.special import stdtrit
-
-    total = sum(np.sum(variances) for variances, _ in errors)
-    if total == 0:
-        return 0.0
-    inverse = sum(np.sum((variances / total) ** 2 / freedom) for variances, freedom in errors)
-    return float(stdtrit(1 / max(inverse, 1e-6), _QUANTILE)) * math.sqrt(total)
 
 
 def _endless(chain: Bellman) -> Flags:

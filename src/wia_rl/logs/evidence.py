@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wia_rl.logs.reading import Log
@@ -10,7 +12,24 @@ from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Bellman, Flags, Floats
 from wia_rl.planning.linear import ALWAYS_FACTORISED, chain_values, iterated_values
 
-_RESIDUAL, _QUICK_LEAK = 1e-12, 0.005
+_RESIDUAL, _ROUNDING, _QUICK_LEAK = 1e-12, 1e-9, 0.005
+
+
+class Noise(NamedTuple):
+    """For each pair.
+
+    Attributes:
+        variances: The variance over all pairs counts as one more sample, so that a pair which was
+            seen once, or had luck, is not taken to be certain.
+        skews: The third central moment.
+        freedom: The degrees of freedom of the variance.
+        is_steady: Whether it has not varied at all.
+    """
+
+    variances: Floats
+    skews: Floats
+    freedom: Floats
+    is_steady: Flags
 
 
 class Pairs:
@@ -69,20 +88,27 @@ class Pairs:
             discount,
         )
 
-    def noise(self, values: Floats, discount: float, steps: Flags | slice) -> tuple[Floats, Floats]:
-        """The variance of r + γ V(s') for each pair over these steps, and its degrees of freedom.
-
-        The variance over all pairs counts as one more sample, so that a pair which was seen once,
-        or had luck, is not taken to be certain.
-        """
+    def noise(self, values: Floats, discount: float, steps: Flags | slice) -> Noise:
+        """How r + γ V(s') varies for each pair, over these steps."""
         log, pairs, tries = self.log, self.of_steps[steps], self.tries(steps)
         onward = np.where(log.terminated[steps], 0.0, values[log.next_states[steps]])
         returns = log.rewards[steps] + discount * onward
-        means = np.bincount(pairs, returns, len(self)) / np.maximum(tries, 1)
-        squares = np.bincount(pairs, (returns - means[pairs]) ** 2, len(self))
-        repeats = np.maximum(tries - 1, 0)
+        surprises, repeats = _deviations(pairs, returns), np.maximum(tries - 1, 0)
+        squares = np.bincount(pairs, surprises**2, len(self))
         pooled = squares.sum() / max(repeats.sum(), 1)
-        return (squares + pooled) / (repeats + 1), repeats + 1.0
+        if repeats.sum() < np.count_nonzero(tries == 1):
+            # Too few pairs recur to speak for the rest, so all differences may be noise.
+            pooled = max(pooled, np.mean(_deviations(log.states[steps], returns) ** 2))
+        cubes = np.bincount(pairs, surprises * surprises**2, len(self))
+        is_steady = squares <= tries * (_ROUNDING * np.abs(returns).max()) ** 2
+        freedom = repeats + 1.0
+        return Noise((squares + pooled) / freedom, cubes / freedom, freedom, is_steady)
+
+
+def _deviations(groups: Integers, amounts: Floats) -> Floats:
+    """From the mean of each one's group."""
+    means = np.bincount(groups, amounts) / np.maximum(np.bincount(groups), 1)
+    return amounts - means[groups]
 
 
 def horizon(log: Log, discount: float) -> float:

@@ -37,7 +37,7 @@ def improved(pairs: Pairs, steps: Flags, discount: float, min_count: int) -> Flo
 
     values = values_of(equation.mixed(behaviour))
     # Under a plan's own values, which its luck has flattened, outcomes would all look alike.
-    errors = np.sqrt(pairs.noise(values, discount, steps)[0] / np.maximum(tries, 1))
+    errors = np.sqrt(pairs.noise(values, discount, steps).variances / np.maximum(tries, 1))
     targets = equation.greedy(tries.astype(float))
     givers = unseen = (tries == 0) & is_known[targets][pairs.states]
     for _ in range(_MOST_ROUNDS):

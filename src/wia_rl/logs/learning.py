@@ -36,8 +36,8 @@ def learn_from_log(
     episode: _Name = "episode",
     state: _Name = "state",
     action: _Name = "action",
-    reward: Hashable = "reward",
-    cost: Hashable = "cost",
+    reward: Hashable = None,
+    cost: Hashable = None,
     next_state: _Name = "next_state",
     terminated: Hashable = "terminated",
 ) -> LogPolicy:
@@ -56,8 +56,8 @@ def learn_from_log(
         episode: The column that names each row's episode. Without it, episodes end at `terminated`.
         state: The name of a column, or a list of names whose cells make a tuple.
         action: Likewise.
-        reward: The name of a column.
-        cost: The column that is read, and negated, if there are no rewards.
+        reward: The name of a column, if it is not `reward`.
+        cost: Likewise, for a log of costs in place of rewards.
         next_state: As for `state`. It may be missing where the step terminated.
         terminated: The column that says whether nothing counts after this step. A time limit does
             not terminate.
@@ -76,7 +76,7 @@ def learn_from_log(
     policy = behaviour = pairs.behaviour(pairs.counts)
     figures = logged = _UNKNOWN
     if not (shortage := _shortage(log, discount)):
-        # Nothing was fitted to make the behaviour, so every step can grade it.
+        # The behaviour rests on no outcome, so every step can grade it.
         figures = logged = assess(pairs, behaviour, np.ones(len(log.states), bool), discount)
         shortage = _THIN if logged.unknown > _MOST_UNKNOWN else None
     if shortage:

@@ -104,6 +104,10 @@ class LogPolicy:
         """Draw an action from `probabilities(state)`, or from those among the `allowed` actions."""
         spaces, mask = self._chances.spaces, None
         if allowed is not None:
+            if _looks_like_flags(allowed, spaces.actions.value(0)):
+                raise ValueError(
+                    "allowed must list actions, each once; for a mask, pass np.flatnonzero(mask)"
+                )
             mask = np.isin(np.arange(spaces.actions.size), list(map(spaces.actions.find, allowed)))
             if not mask.any():
                 raise ValueError(f"the log shows none of the actions {allowed!r:.200}")
@@ -123,3 +127,12 @@ class LogPolicy:
 
     def _as_choices(self) -> Choices:
         return Choices(self._chances.decide, self._chances.spaces, of_agent=True)
+
+
+def _looks_like_flags(allowed: Any, an_action: Any) -> bool:
+    """Gymnasium's masks are of int8."""
+    items = [key_of(item) for item in allowed]
+    if set(items) - {0, 1} or not items:
+        return False
+    is_typed_so = type(items[0]) is bool or getattr(allowed, "dtype", None) == np.int8
+    return len(set(items)) < len(items) or (is_typed_so and type(an_action) is not bool)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wia_rl.mdp.forms.columns import Columns
+from wia_rl.mdp.forms.columns import Columns, rewards_in, with_amounts
 from wia_rl.mdp.graph import Integers
 from wia_rl.planning.bellman import Flags, Floats
 
@@ -60,14 +60,13 @@ class Log:
 
 def read_log(table: Any, names: Mapping[str, Any]) -> Log:
     """See `learn_from_log`."""
-    columns = Columns(table, names)
+    columns = Columns(table, with_amounts(names))
     terminated = columns.flags("terminated")
     labels, (states, next_states) = columns.labels(
         "state", "next_state", ignoring={"next_state": terminated}
     )
     action_labels, (actions,) = columns.labels("action")
-    in_costs = columns.has("cost") and not columns.has("reward")
-    rewards = 0.0 - columns.numbers("cost") if in_costs else columns.numbers("reward")
+    rewards, in_costs = rewards_in(columns, names)
     episodes: Integers = np.append(0, np.cumsum(terminated[:-1]))
     if columns.has("episode") or names["episode"] not in ("episode", None):
         episodes = columns.labels("episode")[1][0]

@@ -240,6 +240,22 @@ class Columns:
         self._columns[place] = column
 
 
+def with_amounts(names: Mapping[str, Any]) -> dict[str, Any]:
+    """The names, and if neither rewards nor costs are among them, the usual one for each."""
+    is_named = names["reward"] is not None or names["cost"] is not None
+    return {**names} if is_named else {**names, "reward": "reward", "cost": "cost"}
+
+
+def rewards_in(columns: Columns, names: Mapping[str, Any]) -> tuple[NDArray[np.float64], bool]:
+    """The rewards, and whether they were given as costs. `names` are as the user gave them."""
+    columns.require(*(role for role in ("reward", "cost") if names[role] is not None))
+    if columns.has("reward") and columns.has("cost"):
+        raise ValueError("the table has rewards and costs; name one, as reward= or as cost=")
+    if columns.has("cost"):
+        return 0.0 - columns.numbers("cost"), True
+    return columns.numbers("reward"), False
+
+
 def tidied(header: Any) -> str:
     """A header without its case and its spaces, so that "Next state " is "next_state"."""
     return re.sub(r"[\s_-]+", "", str(header)).lower()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wia_rl.checks import flag
 from wia_rl.mdp.cells import cells_of, label_column, plain
-from wia_rl.mdp.forms.columns import Columns, tidied
+from wia_rl.mdp.forms.columns import Columns, rewards_in, tidied, with_amounts
 from wia_rl.mdp.forms.frames import is_labelled
 from wia_rl.mdp.forms.nested import NestedColumns, is_nested
 from wia_rl.mdp.forms.state_sets import start_distribution, start_probabilities
@@ -27,8 +27,8 @@ def from_table(
 ) -> dict[str, Any]:
     """The fields of `MDP.from_table`."""
     columns = _columns_of(table, names)
-    in_costs = columns.has("cost")
-    amounts, probabilities = map(columns.numbers, ("cost" if in_costs else "reward", "probability"))
+    rewards, in_costs = rewards_in(columns, names)
+    probabilities = columns.numbers("probability")
     if probabilities.min() < 0:
         columns.refuse("probability", int(probabilities.argmin()), "which is below 0")
     ending = (
@@ -85,7 +85,7 @@ def from_table(
             arranged(probabilities, 1.0), offsets, name_pair, flag("normalize", normalize)
         ),
         "next_states": arranged(targets, loops // n_actions).astype(np.int32),
-        "rewards": arranged(0.0 - amounts if in_costs else amounts, 0.0),
+        "rewards": arranged(rewards, 0.0),
         "terminated": arranged(ending, True),
         "in_costs": in_costs,
         "is_estimate": columns.has(_ESTIMATE) and bool(columns.flags(_ESTIMATE).any()),
@@ -137,14 +137,10 @@ def _distinct_labels(model: Any) -> Any:
 
 def _columns_of(table: Any, names: dict[str, Any]) -> Columns:
     """A column that the user has named must be there. The others are looked for."""
-    named = [role for role in ("reward", "cost", "terminated") if names[role] is not None]
-    usual = ["terminated", _START, _ESTIMATE]
-    usual += [] if {"reward", "cost"} & set(named) else ["reward", "cost"]
-    roles = names | {role: role for role in usual if role not in named}
-    columns = (NestedColumns if is_nested(table) else Columns)(table, roles)
+    named = [] if names["terminated"] is None else ["terminated"]
+    usual = {role: role for role in ("terminated", _START, _ESTIMATE) if role not in named}
+    columns = (NestedColumns if is_nested(table) else Columns)(table, with_amounts(names) | usual)
     columns.require("state", "action", "probability", "next_state", *named)
-    if columns.has("reward") and columns.has("cost"):
-        raise ValueError("the table has rewards and costs; name one, as reward= or as cost=")
     for header in () if columns.has("terminated") else columns.unused:
         if tidied(header).removeprefix("is") in _ENDINGS:
             raise ValueError(
