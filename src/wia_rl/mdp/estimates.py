@@ -38,6 +38,5 @@ def samples_in_words(samples: NDArray[np.int64] | None) -> str:
     fewest, most = samples[samples > 0].min(), samples.max()
     count = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     met = int(np.count_nonzero(samples.any(axis=1)))
-    return f"estimated from {count} sample{'s' * int(most > 1)} a pair" + f" in {met} states" * (
-        met < len(samples)
-    )
+    where = f" in {met} states" if met < len(samples) else ""
+    return f"estimated from {count} sample{'s' * int(most > 1)} a pair{where}"

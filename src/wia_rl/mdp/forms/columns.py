@@ -38,7 +38,7 @@ class Columns:
                 if (place := self._find(name)) is not None:
                     self._add(place)
         if not self._columns:
-            self._places(next(iter(names)))
+            self.require(*names)
         if not len(self):
             raise ValueError("the table has no rows")
 

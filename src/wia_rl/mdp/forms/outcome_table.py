@@ -16,6 +16,7 @@ from wia_rl.mdp.forms.nested import NestedColumns, is_nested
 from wia_rl.mdp.forms.state_sets import start_distribution, start_probabilities
 from wia_rl.mdp.graph import Integers, inert_states
 from wia_rl.mdp.labels import check_pairs, numbered
+from wia_rl.mdp.outcome_lists import OutcomeLists
 from wia_rl.mdp.sums import summing_to_one
 
 _START, _ESTIMATE = "start_probability", "is_estimate"
@@ -99,8 +100,8 @@ def from_table(
     return fields | {"start": _usual_start(fields)}
 
 
-def to_table(model: Any) -> dict[str, NDArray[Any]]:
-    """See `MDP.table`, whose module imports this one."""
+def to_table(model: OutcomeLists) -> dict[str, NDArray[Any]]:
+    """See `MDP.table`."""
     pairs = np.repeat(np.arange(len(model.offsets) - 1), np.diff(model.offsets))
     states, actions = np.divmod(pairs, model.n_actions)
     labels = _distinct_labels(model)
@@ -122,9 +123,9 @@ def to_table(model: Any) -> dict[str, NDArray[Any]]:
     return {name: column[kept] for name, column in table.items()}
 
 
-def _distinct_labels(model: Any) -> Any:
+def _distinct_labels(model: OutcomeLists) -> Any:
     """A state that its observation does not tell from another becomes (observation, count)."""
-    if not model.hides_state:
+    if not (model.observed and model.state_labels and model.hides_state):
         return model.state_labels
     shown, firsts, live = model.observed.shown, model.observed.firsts, ~model.terminal
     is_alone = (np.bincount(shown)[shown] == 1) | (live & (np.bincount(shown, live)[shown] == 1))

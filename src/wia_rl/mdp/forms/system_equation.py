@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wia_rl.mdp.forms.alignment import Alignment
 from wia_rl.mdp.forms.assembly import action_mask, assemble
+from wia_rl.mdp.outcome_lists import OutcomeLists
 
 
 class SystemEquation(NamedTuple):
@@ -68,8 +69,8 @@ def from_system_equation(next_states: Any, probabilities: Any, **settings: Any) 
     )
 
 
-def to_system_equation(model: Any) -> SystemEquation:
-    """See `MDP.to_system_equation`, whose module imports this one."""
+def to_system_equation(model: OutcomeLists) -> SystemEquation:
+    """See `MDP.to_system_equation`."""
     lengths = np.diff(model.offsets)
     pairs = np.repeat(np.arange(len(lengths)), lengths)
     states, actions = np.divmod(pairs, model.n_actions)

@@ -10,15 +10,15 @@ import numpy as np
 
 from wia_rl import files
 from wia_rl.files import Arrays, checked_array, narrowed
+from wia_rl.mdp.outcome_lists import OutcomeLists
 from wia_rl.mdp.saving.names import pack_names, unpack_names
-from wia_rl.mdp.sealing import sealed_arrays
 
 VERSION = 1
 
 _Model = TypeVar("_Model")
 
 
-def write_model(path: str | os.PathLike[str], model: Any) -> None:
+def write_model(path: str | os.PathLike[str], model: OutcomeLists) -> None:
     """Save to exactly this path."""
     counts = np.diff(model.offsets).reshape(model.allowed.shape)
     arrays = {
@@ -40,14 +40,10 @@ def write_model(path: str | os.PathLike[str], model: Any) -> None:
     files.write_archive(path, header, arrays)
 
 
-def read_model(path: str | os.PathLike[str], build: Callable[..., _Model]) -> _Model:
+def read_model(path: str | os.PathLike[str], build: Callable[[dict[str, Any]], _Model]) -> _Model:
     """What `build` makes of the fields in a file, and checks, or a `ValueError`."""
     with files.opened(path, "model", VERSION) as (header, arrays):
-        fields = sealed_arrays(_fields(header, arrays))
-        known = {name: fields.pop(name) for name in fields.keys() & {"expected_rewards"}}
-        model = build(**fields)
-        vars(model).update(known)
-        return model
+        return build(_fields(header, arrays))
 
 
 def _fields(header: dict[str, Any], arrays: Arrays) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 from wia_rl.checks import flag
 from wia_rl.files import Arrays, checked_array, narrowed
 from wia_rl.mdp.observed import Observed
+from wia_rl.mdp.outcome_lists import OutcomeLists
 from wia_rl.mdp.saving.packing import Layout, Packer, Unpacker
 from wia_rl.spaces import Listed, Spaces
 
@@ -18,7 +19,7 @@ _FLAGS = ("in_costs", "is_estimate", "shows_numbers")
 _LABELS = ("state_labels", "action_labels", "states_as_met", "actions_as_met")
 
 
-def pack_names(model: Any, arrays: Arrays) -> dict[str, Any]:
+def pack_names(model: OutcomeLists, arrays: Arrays) -> dict[str, Any]:
     """The header's entries. What goes with them is added to `arrays`."""
     lists = {name: getattr(model, name) for name in _LABELS}
     if observed := model.observed:
