@@ -41,7 +41,7 @@ def through_csv(frame):
     return pd.read_csv(io.StringIO(frame.to_csv()), index_col=levels)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(
     seed=st.integers(0, 10**6),
     states=st.sampled_from([AGES, [0, 1, 2], [30, -1, 7], [0.5, 2.5, 1.5]]),

@@ -111,7 +111,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=80, derandomize=True, deadline=None)
+@settings(max_examples=80)
 @given(st.lists(VALUES, max_size=5))
 def test_any_observations_come_back(values):
     arrays = {}
@@ -181,7 +181,7 @@ def test_a_model_comes_back_and_solves_to_the_same_bits(name, path):
         loaded.next_states.flags.writeable = True
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=40)
 @given(models())
 def test_a_random_model_comes_back(tmp_path_factory, model):
     assert_same_model(reloaded(model, tmp_path_factory.getbasetemp() / "random"), model)

@@ -155,7 +155,6 @@ def test_rows_of_pairs(rows, rewards):
 @pytest.mark.parametrize("by_pair", [True, False])
 def test_quantecons_own_object(by_pair):
     markov = pytest.importorskip("quantecon.markov")
-    markov = pytest.importorskip("quantecon.markov")
     ddp = markov.DiscreteDP([[5, 10], [-1, -np.inf]], [[Q[1], Q[2]], [Q[0], Q[1]]], 0.95)
     ddp = ddp.to_sa_pair_form() if by_pair else ddp
     assert rl.solve(offered(lambda: values(ddp), ddp=ddp), 0.95).values == PUTERMAN

@@ -56,7 +56,7 @@ def test_a_result_comes_back_and_can_be_saved_again(name, planner, path):
     assert type(result).load(path, model=result.model).model is result.model
 
 
-@settings(max_examples=10, derandomize=True, deadline=None)
+@settings(max_examples=10)
 @given(models())
 def test_the_results_of_a_random_model_come_back(tmp_path_factory, model):
     for planner in PLANNERS.values():
