@@ -19,18 +19,13 @@ from wia_rl.agents.streams import Streams
 from wia_rl.agents.tabular import Tabular
 from wia_rl.agents.values.table import Table
 from wia_rl.agents.values.tile_table import refuse_arrays_by_cell
-from wia_rl.overrides import override_in
+from wia_rl.overrides import override_in, owner_of
 from wia_rl.policies import Choices
 from wia_rl.problem import EnvLike, Problem
-from wia_rl.spaces import (
-    MASK_KEY,
-    NONE,
-    Discretizer,
-    Flags,
-    Spaces,
-    carries_masks,
-    read_mask,
-)
+from wia_rl.spaces import MASK_KEY, NONE, Discretizer, Flags, Spaces, carries_masks, read_mask
+
+_NOT_ASKED = 0, NONE
+"""In place of the `id` and the index of the observation that `select_action` was last given."""
 
 
 class Agent(Tabular):
@@ -60,6 +55,11 @@ class Agent(Tabular):
     """Attributes of a subclass that checkpoints leave out."""
 
     _default_learning_rate: ClassVar[float | VisitDecay] = 0.1
+    _rule_hooks: ClassVar[tuple[str, ...]] = (
+        *("learn", "finish", "between_episodes"),
+        *("act", "update", "select_action"),
+    )
+    """A subclass of the class that lists these must replace one, or it has no rule."""
     _by_tile: ClassVar[tuple[str, ...]] = ()
     """Those of `_by_state` that are reached only through the store, which tiles can share."""
     _saved: ClassVar[dict[str, str | None]] = {
@@ -301,7 +301,7 @@ class Agent(Tabular):
         self._last_asked = _NOT_ASKED
 
     def _require_a_rule(self, exploration: Any) -> None:
-        if not self._has_a_rule():
+        if not override_in(self, owner_of(type(self), "_rule_hooks"), self._rule_hooks):
             raise TypeError(
                 f"{type(self).__name__} would learn nothing: it must define learn, or as a "
                 "OneStepAgent target. Is the name misspelt?"
@@ -313,10 +313,6 @@ class Agent(Tabular):
                 f"{type(exploration).__name__} must define weigh. Is the name misspelt?"
             )
 
-    def _has_a_rule(self, base: type | None = None) -> bool:
-        hooks = "learn", "finish", "between_episodes", "act", "update", "select_action"
-        return override_in(self, base or Agent, hooks) is not None
-
     def _admit_next(self, next_state: int, mask: Any, next_action: int) -> None:
         store = self._value_store
         flags = None if mask is None else read_mask(mask, self.spaces.actions)
@@ -325,6 +321,3 @@ class Agent(Tabular):
             raise ValueError(f"next_action {next_action} is forbidden in state {next_state}")
         if flags is not None:
             self._hear_mask(next_state, flags)
-
-
-_NOT_ASKED = 0, NONE

@@ -74,10 +74,8 @@ class Batch:
     def move_toward(self, pairs: Indices, targets: Row) -> None:
         """Move each distinct pair toward its mean target."""
         distinct, means, counts = self._grouped(pairs, targets)
-        steps, values = (
-            self.agent._step_schedule.take_many(distinct, counts),
-            self._entries(distinct),
-        )
+        steps = self.agent._step_schedule.take_many(distinct, counts)
+        values = self._entries(distinct)
         self.store.q.ravel()[distinct] = values + steps * (means - values)
 
     def refuse_forbidden(self, next_states: Indices, terminated: Flags) -> None:
@@ -129,6 +127,7 @@ class TwinBatch(Batch):
         for side in (1.0, -1.0):
             if (own := self._side == side).any():
                 distinct, means, counts = self._grouped(pairs[own], targets[own])
+                # Each row of counts holds the first estimate's, and then the second's.
                 counted = distinct + (distinct // width + (side < 0)) * width
                 steps = self.agent._step_schedule.take_many(counted, counts)
                 values = self._entries(distinct)

@@ -79,9 +79,9 @@ class TraceAgent(EpisodicAgent):
         super()._check_state(edited=edited)
         traces, store = self._episode_memory, self._value_store
         require_within(traces.states[: traces.length], 0, len(store.q), "episode.states")
-        traces.carried = (
-            traces.carried if len(traces.carried) == store.tilings else np.zeros(store.tilings)
-        )
+        # A checkpoint may have brought other tiles.
+        if len(traces.carried) != store.tilings:
+            traces.carried = np.zeros(store.tilings)
 
     def _updates_per_step(self) -> int:
         return self._episode_memory.capacity // 16 * self._value_store.tilings

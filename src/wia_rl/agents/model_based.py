@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from wia_rl import checks
 from wia_rl.agents.agent import Agent
-from wia_rl.agents.memory.learned_model import LearnedModel
+from wia_rl.agents.memory.learned_model import ENDLESS_MEMORY, LearnedModel
 from wia_rl.agents.memory.seen_mdp import seen_mdp
 from wia_rl.agents.settings import Settings
 from wia_rl.mdp import MDP
@@ -76,10 +76,9 @@ class PlanningAgent(ModelAgent):
     ) -> None:
         super().__init__(env, **settings)
         self.planning_steps = checks.whole_number("planning_steps", planning_steps, 0, 10**7)
-        memory = 2**62 if model_memory is None else model_memory
-        self._learned_model = LearnedModel(
-            self.q.shape, checks.whole_number("model_memory", memory, 1, 2**62)
-        )
+        memory = ENDLESS_MEMORY if model_memory is None else model_memory
+        memory = checks.whole_number("model_memory", memory, 1, ENDLESS_MEMORY)
+        self._learned_model = LearnedModel(self.q.shape, memory)
 
     def _backup(self, reward: float, next_state: int, terminated: bool) -> float:
         """Q-learning's target."""

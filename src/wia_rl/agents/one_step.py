@@ -16,6 +16,7 @@ from wia_rl.spaces import MASK_KEY, Flags, Indices, read_masks
 class OneStepAgent(Agent):
     """Q(s, a) += α [target − Q(s, a)]. A new rule of this form needs only `target`."""
 
+    _rule_hooks = (*Agent._rule_hooks, "target")
     _batch_type: ClassVar[type[Batch]] = Batch
     """Stands in for the `learn` of the class that names it."""
 
@@ -104,8 +105,3 @@ class OneStepAgent(Agent):
         usual = VisitDecay if isinstance(schedule, VisitDecay) else EpisodeDecay
         bypassed = override_in(self, written_for, ("learn", "move_toward", "step_size"))
         return bypassed or override_in(schedule, usual, ("take",))
-
-    def _has_a_rule(self, base: type | None = None) -> bool:
-        return super()._has_a_rule(OneStepAgent) or bool(
-            override_in(self, OneStepAgent, ["target"])
-        )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from wia_rl import checks
-from wia_rl.agents.memory.learned_model import LearnedModel
+from wia_rl.agents.memory.learned_model import ENDLESS_MEMORY, LearnedModel
 from wia_rl.agents.memory.plans import Plan
 from wia_rl.agents.model_based import ModelAgent
 from wia_rl.agents.settings import Settings
@@ -61,7 +61,7 @@ class OptimisticAgent(ModelAgent):
         super().__init__(env, **settings)
         self._range_is_given = reward_range is not None
         self._lowest_reward, self._highest_reward = _checked_range(reward_range)
-        self._learned_model = self._model_type(self.q.shape, 2**62)
+        self._learned_model = self._model_type(self.q.shape, ENDLESS_MEMORY)
         self._hopeful_plan = Plan(self.n_states, 1, 1e-3)
         self._sober_plan = Plan(self.n_states, 1, 1e-5)
         self._wants_new_model, self._recent_backups = False, 200.0

@@ -71,8 +71,10 @@ class Predictor(Agent):
             if len(policy.probabilities):
                 return policy.probabilities[states]
             return policy.actions[0, states].astype(np.intp)
-        if masks is None:
-            masks = store.allowed[states] if store.masked else store.visits_of_many(states) >= 0
+        if masks is None and store.masked:
+            masks = store.allowed[states]
+        elif masks is None:
+            masks = np.ones_like(store.visits_of_many(states), bool)
         return masks / np.maximum(masks.sum(axis=-1, keepdims=True), 1)
 
     def _greedy_actions(self, states: Any, masks: Flags | None) -> Any:

@@ -77,9 +77,10 @@ class Course(Stateful):
         if isinstance(setting, Schedule):
             self.start = checks.number(f"the start of {name}", setting.start, 0, high, above=above)
             self.end = checks.number(f"the end of {name}", setting.end, 0, high, above=ends_above)
-            is_linear = isinstance(setting, LinearDecay)
-            self.kind = _LINEAR if is_linear else _EXPONENTIAL
-            self.pace = float(getattr(setting, "episodes" if is_linear else "rate"))
+            if isinstance(setting, LinearDecay):
+                self.kind, self.pace = _LINEAR, float(setting.episodes)
+            else:
+                self.kind, self.pace = _EXPONENTIAL, float(setting.rate)
 
     @property
     def schedule(self) -> Schedule | None:

@@ -85,9 +85,8 @@ class Adjustable(Learner):
             course = Course(value, "epsilon", 1)
             rule.epsilon, rule._course = _fraction("epsilon", course.first(value)), course
         else:
-            self.exploration = epsilon_greedy(
-                value, None if isinstance(value, Schedule | VisitDecay) else 1, None
-            )
+            decay = None if isinstance(value, Schedule | VisitDecay) else 1.0
+            self.exploration = epsilon_greedy(value, decay, None)
 
     @property
     def learning_rate(self) -> Any:
@@ -97,9 +96,8 @@ class Adjustable(Learner):
     @learning_rate.setter
     def learning_rate(self, value: Any) -> None:
         decay = 1.0 if isinstance(value, VisitDecay | Schedule) else self.learning_rate_decay
-        self._set_step_sizes(
-            value, decay, 0.0 if isinstance(value, Schedule) else self.learning_rate_min
-        )
+        minimum = 0.0 if isinstance(value, Schedule) else self.learning_rate_min
+        self._set_step_sizes(value, decay, minimum)
 
     @property
     def learning_rate_decay(self) -> float:
@@ -110,9 +108,8 @@ class Adjustable(Learner):
     def learning_rate_decay(self, value: float) -> None:
         if not isinstance(self._step_schedule, EpisodeDecay):
             raise ValueError("learning_rate_decay needs a number as learning_rate")
-        _unscheduled(self._step_schedule, "learning_rate_decay").decay = meant_decay(
-            "learning_rate_decay", value
-        )
+        decay = meant_decay("learning_rate_decay", value)
+        _unscheduled(self._step_schedule, "learning_rate_decay").decay = decay
 
     def _set_step_sizes(self, rate: Rate, decay: float, minimum: float) -> None:
         self._step_schedule = step_sizes_for(rate, decay, minimum, self._counts_shape())

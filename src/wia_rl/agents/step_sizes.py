@@ -23,7 +23,7 @@ class EpisodeDecay(Stateful):
         "_course": "schedule",
     }
 
-    def __init__(self, rate: float | Schedule, decay: float = 1.0, minimum: float = 0.0) -> None:
+    def __init__(self, rate: float | Schedule, decay: float, minimum: float) -> None:
         self._course = Course(rate, "learning_rate", 1, above=True)
         rate = self._course.first(
             rate,
@@ -77,7 +77,8 @@ class VisitDecay(Stateful):
         self.counts = np.zeros((0, 0), np.int64)
 
     def __repr__(self) -> str:
-        return f"VisitDecay({self.power}{f', offset={self.offset:g}' * (self.offset != 1)})"
+        offset = "" if self.offset == 1 else f", offset={self.offset:g}"
+        return f"VisitDecay({self.power}{offset})"
 
     @property
     def rate(self) -> "VisitDecay":

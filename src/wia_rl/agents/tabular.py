@@ -14,13 +14,7 @@ from wia_rl.agents.values.growing_table import GrowingTable, refuse_arrays_by_st
 from wia_rl.agents.values.rows import FORBIDDEN, Row, row_maxima
 from wia_rl.agents.values.table import Table
 from wia_rl.agents.values.tile_table import TiledStateValues, TileTable
-from wia_rl.spaces import (
-    NONE,
-    Flags,
-    Growing,
-    Indexer,
-    Spaces,
-)
+from wia_rl.spaces import NONE, Flags, Growing, Indexer, Spaces
 
 
 class _Visits:
@@ -98,11 +92,9 @@ class Tabular(Adjustable):
 
     def _learning_spaces(self) -> Spaces:
         """`spaces`, with rows for new observations."""
-        return (
-            replace(self.spaces, observations=self._rows(adding=True))
-            if self.spaces.grows
-            else self.spaces
-        )
+        if not self.spaces.grows:
+            return self.spaces
+        return replace(self.spaces, observations=self._rows(adding=True))
 
     def _add_row(self, observation: Any) -> int:
         store: Any = self._value_store

@@ -29,11 +29,9 @@ def binned(history: History, marks: Marks, unit: str) -> dict[str, Floats | None
     }
     elapsed = history.elapsed
     if unit == "episodes":
-        starts = np.append(0, marks[:-1])
+        starts, widths = np.append(0, marks[:-1]), np.diff(marks, prepend=0)
         means = {
-            name: None
-            if values is None
-            else np.add.reduceat(values, starts, dtype=float) / (marks - starts)
+            name: None if values is None else np.add.reduceat(values, starts, dtype=float) / widths
             for name, values in columns.items()
         }
         return means | {"elapsed": None if elapsed is None else elapsed[marks - 1]}
@@ -67,7 +65,8 @@ def over_steps(
         }
     # A vector environment's unfinished episodes are not filed, so the last mean stands for them.
     if 0 < (filled := np.count_nonzero(counts)) < len(marks):
-        for values in filter(lambda each: each is not None, means.values()):
-            values[filled:] = values[filled - 1]  # type: ignore[index]
+        for values in means.values():
+            if values is not None:
+                values[filled:] = values[filled - 1]
     times = None if elapsed is None else np.interp(marks, steps, np.append(0, elapsed))
     return means | {"elapsed": times}

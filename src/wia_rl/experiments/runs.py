@@ -151,12 +151,7 @@ class Runs:
             f"median score {np.median(self.scores):.4g})"
         )
 
-    def curve(
-        self,
-        kind: Kind = "rewards",
-        confidence: float = 0.95,
-        smooth: int = 1,
-    ) -> Curve:
+    def curve(self, kind: Kind = "rewards", confidence: float = 0.95, smooth: int = 1) -> Curve:
         """The mean across seeds, with an interval that holds for each point taken alone.
 
         Args:
@@ -171,13 +166,11 @@ class Runs:
         if values is None or not values.size or (kind == "td_errors" and np.isnan(values).all()):
             why = _WHY_ABSENT.get(kind, "that needs what train or sweep returns")
             raise ValueError(f"no {kind} were recorded: {why}")
-        marks = {"gaps": self.gap_episodes, "measures": self.measure_episodes}.get(
-            kind, self.episodes
-        )
+        own_marks = {"gaps": self.gap_episodes, "measures": self.measure_episodes}
         # By steps, a long episode fills more bins than a short one.
         weights = self.counts if self.unit == "steps" and kind in _MEANS else 1.0
         smoothed = _trailing_means(values, checks.whole_number("smooth", smooth, 1), weights)
-        return mean_curve(marks, smoothed, confidence)
+        return mean_curve(own_marks.get(kind, self.episodes), smoothed, confidence)
 
 
 _MEANS = "rewards", "lengths", "successes", "td_errors"

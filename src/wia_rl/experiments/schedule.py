@@ -81,7 +81,7 @@ class Schedule:
             index for index, taken in self._paths.items() if path in (None, taken)
         )
 
-    def _rehearse(self, agent: Any, compiled: bool | None) -> Any:
+    def _rehearse(self, agent: Any, compiled: bool | None) -> History:
         with jit.without_warning():
             return self._protocol.rehearse(agent, compiled)
 

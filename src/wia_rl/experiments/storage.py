@@ -12,15 +12,8 @@ _VERSION = 2
 """It adds to version 1 only what `Runs` has defaults for."""
 _ARRAYS = (
     *CURVES,
-    *(
-        "episodes",
-        "scores",
-        "success_rates",
-        "gaps",
-        "gap_episodes",
-        "measures",
-        "measure_episodes",
-    ),
+    *("episodes", "scores", "success_rates"),
+    *("gaps", "gap_episodes", "measures", "measure_episodes"),
 )
 _FACTS = ("name", "seeds", "exact", "paths", "unit", "step_limit", "irregularity")
 

@@ -89,7 +89,9 @@ def sweep(
     seeds, values = read_seeds(seeds), read_grid(grid)
     candidates = read_candidates(agents, settings, values)
     total = len(candidates) * len(seeds)
-    if n_jobs is not None and (n_jobs := checks.whole_number("n_jobs", n_jobs, -(2**16))) == 0:
+    if n_jobs is not None:
+        n_jobs = checks.whole_number("n_jobs", n_jobs, -(2**16))
+    if n_jobs == 0:
         raise ValueError("n_jobs cannot be 0: pass 1 for no workers, or -1 for every core")
     if gap_every is not None:
         gap_every = checks.whole_number("gap_every", gap_every, 1, length)

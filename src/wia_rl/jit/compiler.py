@@ -16,7 +16,7 @@ from numba.core.registry import cpu_target
 from wia_rl.jit.fidelity.pipeline import add_passes
 from wia_rl.jit.part_type import attachment
 from wia_rl.jit.parts import PartSchema
-from wia_rl.jit.programs import CompileError, Program, is_ours, source_function
+from wia_rl.jit.programs import CompileError, Program, is_ours, names_in, source_function
 
 # Its annotations leave out options that we need.
 _njit: Any = numba.njit
@@ -66,6 +66,7 @@ def compile_parts(program: Program, schema: PartSchema) -> Callable[..., Any]:
 
 
 _attach: Any = None
+"""`compile_parts` fills this in, in its own copy of `_enter_words`."""
 
 
 def _enter_words(words: Any) -> None:
@@ -112,10 +113,8 @@ class Unit:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise RuntimeError("NUMBA_DISABLE_JIT is set")
         identity = f"{_COMPILER_DIGEST} {_PLATFORM} {program.digest} {types}"
-        self.name = (
-            _USERS_MARK * (not program.built_in)
-            + hashlib.sha256(identity.encode()).hexdigest()[:24]
-        )
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:24]
+        self.name = digest if program.built_in else _USERS_MARK + digest
         self._program = program
         self._dispatchers: dict[FunctionType, Any] = {}
         # Users' code is checked for bounds and division by zero, and so is ours beside it.
@@ -171,9 +170,8 @@ class Unit:
         """A copy of a function, under this unit's name, that calls compiled functions."""
         # numba's int() leaves a number unsigned, and mixed arithmetic on those gives floats.
         namespace = {"int": np.int64} | function.__globals__
-        for name in self._program.names & namespace.keys():
-            if _mentions(function.__code__, name):
-                namespace[name] = self.inlined(namespace[name])
+        for name in names_in(function) & namespace.keys():
+            namespace[name] = self.inlined(namespace[name])
         cells = tuple(
             CellType(self.inlined(cell.cell_contents)) for cell in function.__closure__ or ()
         )
@@ -202,8 +200,3 @@ def _prune(folder: Path) -> None:
     files = sorted(folder.glob(f"*_{_USERS_MARK}*.nb[ci]"), key=lambda path: path.stat().st_mtime)
     for path in files[:-_MOST_USERS_FILES]:
         path.unlink(missing_ok=True)
-
-
-def _mentions(code: Any, name: str) -> bool:
-    nested = (constant for constant in code.co_consts if isinstance(constant, type(code)))
-    return name in code.co_names or any(_mentions(inner, name) for inner in nested)

@@ -56,13 +56,8 @@ class CompiledPart:
         if self._kernel is not None:
             return
         if not self.is_loaded:
-            _kernels[self._key] = _attempt(
-                self._key,
-                undisturbed,
-                _compiler().compile_parts,
-                self._program,
-                self._packed.schema,
-            )
+            work = _compiler().compile_parts, self._program, self._packed.schema
+            _kernels[self._key] = _attempt(self._key, undisturbed, *work)
         self._kernel = _kernels[self._key]
 
     def run(self) -> None:

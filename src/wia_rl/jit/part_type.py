@@ -113,22 +113,21 @@ class _Attributes(templates.AttributeTemplate):
             case "property":
                 getter = types.Dispatcher(field.detail)
                 return getter.get_call_type(self.context, (part,), {}).return_type
-            case "method":
-                return _method_type(part, field)
-            case "callback":
-                return _callback_type(part, field)
+            case "method" | "callback":
+                if (part, name) not in _bound_types:
+                    define = _define_method if field.kind == "method" else _define_callback
+                    _bound_types[part, name] = types.BoundFunction(define(part, field), part)
+                return _bound_types[part, name]
         raise errors.TypingError(
             f"{part.owner.__name__}.{name} is a {field.detail}; compiled code can use numbers, "
             "tuples of numbers and contiguous numpy arrays"
         )
 
 
-_method_types: dict[tuple[PartType, str], Any] = {}
+_bound_types: dict[tuple[PartType, str], Any] = {}
 
 
-def _method_type(part: PartType, field: Field) -> Any:
-    if (part, field.name) in _method_types:
-        return _method_types[part, field.name]
+def _define_method(part: PartType, field: Field) -> Any:
     function = types.Dispatcher(part.compile_method(field.detail))
     skipped = int(isinstance(field.detail, staticmethod))
 
@@ -145,12 +144,10 @@ def _method_type(part: PartType, field: Field) -> Any:
         signature = signature.replace(args=signature.args[skipped:])
         return _call(context, builder, function, signature, values[skipped:])
 
-    return _method_types.setdefault((part, field.name), types.BoundFunction(Method, part))
+    return Method
 
 
-def _callback_type(part: PartType, field: Field) -> Any:
-    if (part, field.name) in _method_types:
-        return _method_types[part, field.name]
+def _define_callback(part: PartType, field: Field) -> Any:
     kinds = [_NUMBER_TYPES[kind] for kind in field.detail]
     returned = types.Tuple(kinds) if len(kinds) > 1 else kinds[0]
 
@@ -181,7 +178,7 @@ def _callback_type(part: PartType, field: Field) -> Any:
             context.call_conv.return_exc(builder)
         return native.value
 
-    return _method_types.setdefault((part, field.name), types.BoundFunction(Callback, part))
+    return Callback
 
 
 def _widened(argument: Any) -> Any:

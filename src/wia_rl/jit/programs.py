@@ -62,6 +62,11 @@ def member_of(owner: type, name: str) -> Any:
     return None
 
 
+def names_in(function: FunctionType) -> set[str]:
+    """The globals and attributes that it mentions, in its nested functions too."""
+    return {name for code in _codes(function.__code__) for name in code.co_names}
+
+
 class Program:
     """An entry function, with every function, method of `classes` and constant that it names.
 
@@ -90,9 +95,9 @@ class Program:
 
     def is_current(self) -> bool:
         """Whether every name still means what it meant."""
-        return all(
-            map(operator.is_, [look_up() for look_up in self._look_ups], self._found)
-        ) and all(array.tobytes() == content for array, content in self._arrays)
+        if not all(map(operator.is_, [look_up() for look_up in self._look_ups], self._found)):
+            return False
+        return all(array.tobytes() == content for array, content in self._arrays)
 
     def refuse_global_randomness(self) -> None:
         """numba would swap in a generator of its own, which no seed reaches."""
@@ -112,7 +117,7 @@ class Program:
 
     def _read(self, function: FunctionType) -> None:
         self._bind("code", partial(getattr, function, "__code__"))
-        names = sorted({name for code in _codes(function.__code__) for name in code.co_names})
+        names = sorted(names_in(function))
         for code in _codes(function.__code__):
             constants = [c for c in code.co_consts if not isinstance(c, CodeType)]
             self._hash.update(code.co_code + repr((constants, code.co_names)).encode())
@@ -125,9 +130,8 @@ class Program:
         self._hash.update(repr(inspect.getargs(function.__code__)).encode())
         self._bind("defaults", partial(getattr, function, "__defaults__"))
         for cell in function.__closure__ or ():
-            self._read_module(
-                self._bind("cell", partial(getattr, cell, "cell_contents")), names, set()
-            )
+            value = self._bind("cell", partial(getattr, cell, "cell_contents"))
+            self._read_module(value, names, set())
         for name in names:
             if name in function.__globals__:
                 value = self._bind(name, partial(function.__globals__.get, name))
@@ -175,9 +179,8 @@ class Program:
         elif isinstance(value, (enum.Enum, enum.EnumMeta)):
             self._hash.update(repr(list(value) if isinstance(value, type) else value).encode())
         else:
-            home = str(getattr(value, "__module__", None) or type(value).__module__).partition(".")[
-                0
-            ]
+            module = getattr(value, "__module__", None) or type(value).__module__
+            home = str(module).partition(".")[0]
             if callable(value) and home not in _NAME_IS_ENOUGH:
                 # Only its identity tells it from another of its name, so none may reuse that.
                 self.is_wholly_hashed, _kept_alive[id(value)] = False, value

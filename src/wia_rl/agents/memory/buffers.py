@@ -15,6 +15,7 @@ class Buffer(Stateful):
 
     columns: ClassVar[dict[str, DTypeLike]]
     _saved: ClassVar = {"length": None, "capacity": None}
+    capacity: int
 
     def __init_subclass__(cls) -> None:
         cls._saved = {name: name for name in cls.columns} | vars(cls).get("_saved", {})
@@ -41,13 +42,12 @@ class Buffer(Stateful):
             grown[name][: self.length] = getattr(self, name)[: self.length]
         # In one step, so that Ctrl-C cannot leave the columns at different lengths.
         vars(self).update(grown, capacity=capacity)
-        self.capacity: int
 
     def _exported(self, name: str) -> Any:
         return vars(self)[name][: self.length] if name in self.columns else vars(self)[name]
 
     def _rebuild(self, n_states: int, n_actions: int) -> None:
-        saved = [name for name in self.columns if declared(type(self), "_saved")[name]]
+        saved = [name for name in self.columns if declared(self, "_saved")[name]]
         sizes = {"states": n_states, "next_states": n_states, "actions": n_actions}
         self.length = len(getattr(self, saved[0]))
         for name in saved:

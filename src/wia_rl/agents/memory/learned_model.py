@@ -9,6 +9,8 @@ from wia_rl.agents.memory.buffers import Buffer
 from wia_rl.agents.stateful import require
 from wia_rl.spaces import NONE
 
+ENDLESS_MEMORY = 2**62
+
 
 class LearnedModel(Buffer):
     """Every distinct outcome seen, with its frequency and the mean and variance of its reward.
@@ -90,10 +92,8 @@ class LearnedModel(Buffer):
         new = self.length
         self.states[new], self.actions[new] = state, action
         self.next_states[new], self.terminated[new] = next_state, terminated
-        self.same_pair[new], self.same_destination[new] = (
-            self.latest[state, action],
-            self.latest_into[next_state],
-        )
+        self.same_pair[new] = self.latest[state, action]
+        self.same_destination[new] = self.latest_into[next_state]
         self.length = new + 1
         self.latest[state, action] = self.latest_into[next_state] = new
         if self.same_pair[new] == NONE:

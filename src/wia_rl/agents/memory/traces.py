@@ -83,11 +83,8 @@ class Traces(Buffer):
     ) -> None:
         """The traces of the pair's own tiles are taken out, and left in `carried`."""
         q, states, actions = store.entries, item_view(self.states), item_view(self.actions)
-        traces, rates, carried = (
-            item_view(self.traces),
-            item_view(self.rates),
-            item_view(self.carried),
-        )
+        traces, rates = item_view(self.traces), item_view(self.rates)
+        carried = item_view(self.carried)
         kept, only, is_tiled, tilings_a_row = 0, tiles[0], store.is_tiled, store.tilings_a_row
         for tiling in range(store.tilings):
             carried[tiling] = 0.0

@@ -62,12 +62,9 @@ class Returns(Trajectory):
 
     def teach(self, agent: Learner, tail: float, first_visit: bool) -> None:
         """Update from the stored episode, after whose last step `tail` was still to come."""
-        states, actions, rewards = (
-            item_view(self.states),
-            item_view(self.actions),
-            item_view(self.rewards),
-        )
-        first_seen, last, total = item_view(self.first_seen), self.length - 1, tail
+        states, actions = item_view(self.states), item_view(self.actions)
+        rewards, first_seen = item_view(self.rewards), item_view(self.first_seen)
+        last, total = self.length - 1, tail
         for step in range(last, -1, -1):
             first_seen[states[step], actions[step]] = step
         for step in range(last, -1, -1):

@@ -37,9 +37,7 @@ class TrueOnlineSARSA(TraceAgent):
     ) -> None:
         old = self._old_value if self._episode_log.steps else self.q_value(state, action)
         onward = 0.0 if terminated else self.q_value(next_state, self.choose_next(next_state))
-        target, fade = (
-            reward + self.discount_factor * onward,
-            self.discount_factor * self.trace_decay,
-        )
+        target = reward + self.discount_factor * onward
+        fade = self.discount_factor * self.trace_decay
         rate, self._old_value = self.step_size(state, action), onward
         self._episode_memory.share_online(self._value_store, state, action, target, rate, fade, old)

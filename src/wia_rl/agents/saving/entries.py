@@ -35,7 +35,7 @@ def entries_of(part: Stateful, prefix: str) -> Iterator[Entry]:
             if (key := ours[name]) is not None:
                 yield Entry(name, prefix + key, False)
         elif name not in getattr(part, "transient", ()):
-            yield Entry(name, prefix + USERS_PREFIX * (name in taken) + name, True)
+            yield Entry(name, prefix + (USERS_PREFIX + name if name in taken else name), True)
 
 
 def exported(value: Any, name: str) -> Any:
@@ -67,9 +67,9 @@ def imported(saved: Any, present: Any, entry: Entry) -> Any:
         array = np.array(saved)
         if not array.size:
             return np.empty((0, *present.shape[1:]), present.dtype)
-        return (
-            array if array.dtype.kind == "f" != present.dtype.kind else array.astype(present.dtype)
-        )
+        would_truncate = array.dtype.kind == "f" and present.dtype.kind != "f"
+        return array if would_truncate else array.astype(present.dtype)
+    # Of our flags, only that one may also be None.
     is_number = isinstance(present, (int, float)) and entry.key != "use_action_mask"
     if is_number and not entry.is_users and not isinstance(saved, (int, float)):
         raise TypeError(f"{entry.key} must be a number, got {saved!r}")

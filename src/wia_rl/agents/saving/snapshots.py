@@ -18,6 +18,8 @@ from wia_rl.spaces import Spaces
 VERSION = 2
 _UPGRADES = {1: version_1.upgraded}
 """From each older version to the next."""
+_OF_SEVERAL_KINDS = ("exploration", "step_sizes")
+"""The parts that are saved with the name of their class."""
 
 
 class CheckpointError(ValueError):
@@ -68,10 +70,8 @@ def restored(agent: Any, snapshot: dict[str, Any], source: str) -> Any:
             shown = agent.spaces.observations.description, agent.spaces.actions.description
             if difference := spaces.difference_from(*shown):
                 raise ValueError(f"the saved agent has {difference}")
-        kinds = (
-            *type(agent).__mro__,
-            *BUILT_IN.get(snapshot["exploration"], type(agent.exploration)).__mro__,
-        )
+        exploration = BUILT_IN.get(snapshot["exploration"], type(agent.exploration))
+        kinds = *type(agent).__mro__, *exploration.__mro__
         lineage = {base.__name__ for base in kinds if "_saved" in vars(base)}
         for version in range(snapshot["version"], VERSION):
             snapshot = _UPGRADES[version](snapshot, lineage)
@@ -125,9 +125,6 @@ def _flattened(part: Stateful, prefix: str, skipped: Any = ()) -> Iterator[tuple
             yield from _flattened(value, key and f"{key}.")
         elif name not in skipped:
             yield key, exported(value, f"{type(part).__name__}.{name}")
-
-
-_OF_SEVERAL_KINDS = ("exploration", "step_sizes")
 
 
 def _adopt_kinds(agent: Any, snapshot: dict[str, Any]) -> None:

@@ -17,25 +17,18 @@ _OURS = ("q", "rng")
 
 def find(agent: Any) -> Recipes:
     """The user's attributes that share their memory or their stream with another attribute."""
-    ours = declared(agent, "_saved")
+    ours = {*_OURS, *declared(agent, "_saved")}
     values = {"q": agent._value_store.q, "rng": agent.rng} | vars(agent)
-    shareable = (np.ndarray, np.random.Generator)
+    names = [k for k, v in values.items() if isinstance(v, (np.ndarray, np.random.Generator))]
     # An array comes before the views that look into it.
-    names = sorted(
-        (name for name, value in values.items() if isinstance(value, shareable)),
-        key=lambda name: (
-            name not in (*_OURS, *ours) and getattr(values[name], "base", None) is not None
-        ),
-    )
+    names.sort(key=lambda k: k not in ours and getattr(values[k], "base", None) is not None)
     recipes: Recipes = {}
     for position, name in enumerate(names):
-        if name in ours or name in _OURS:
+        if name in ours:
             continue
         for owner in names[:position]:
-            if (
-                owner not in recipes
-                and (place := _place_in(values[owner], values[name])) is not None
-            ):
+            place = None if owner in recipes else _place_in(values[owner], values[name])
+            if place is not None:
                 recipes[name] = [owner, *place]
                 break
     return recipes

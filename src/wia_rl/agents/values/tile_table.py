@@ -104,11 +104,8 @@ class TileTable(Table):
         raise TypeError(_BY_STATE.format("An assigned q_table"))
 
     def _locate(self, state: int) -> None:
-        tiles, places, end = (
-            item_view(self.recent[self.newest]),
-            item_view(self.places),
-            len(self.places),
-        )
+        tiles = item_view(self.recent[self.newest])
+        places, end = item_view(self.places), len(self.places)
         for tiling in range(self.tilings):
             tiles[tiling] = 0
         for dimension in range(len(self.bins) - 1, -1, -1):
