@@ -121,6 +121,7 @@ class Keeping(rl.QLearning):
         self.v = np.zeros(self.n_states)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "kind", [Indexing, Keeping, rl.MonteCarlo, rl.DynaQ, rl.PrioritizedSweeping]
 )

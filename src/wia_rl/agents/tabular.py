@@ -13,7 +13,7 @@ from wia_rl.agents.settings import Adjustable
 from wia_rl.agents.values.growing_table import GrowingTable, refuse_arrays_by_state
 from wia_rl.agents.values.rows import FORBIDDEN, Row, row_maxima
 from wia_rl.agents.values.table import Table
-from wia_rl.agents.values.tile_table import TiledStateValues, TileTable
+from wia_rl.agents.values.tile_table import NO_TABLE_FOR_RULES, TiledStateValues, TileTable
 from wia_rl.spaces import NONE, Flags, Growing, Indexer, Spaces
 
 
@@ -58,7 +58,10 @@ class Tabular(Adjustable):
     @property
     def q(self) -> Row:
         """The table, for a rule."""
-        return self._value_store.table_for_rules
+        # Plain enough to compile, so that a compiled rule gets the same error.
+        if self._value_store.is_tiled:
+            raise TypeError(NO_TABLE_FOR_RULES)
+        return self._value_store.q
 
     @q.setter
     def q(self, table: Row) -> None:

@@ -64,11 +64,6 @@ class Table(Stateful):
         """States × actions, for users."""
         return self.q
 
-    @property
-    def table_for_rules(self) -> Row:
-        """The same, for a rule that indexes it."""
-        return self.q
-
     def tiles_of(self, state: int) -> Any:
         """The rows whose entries add up to a state's values. Here that is its own alone."""
         tiles = item_view(self.only_tile)

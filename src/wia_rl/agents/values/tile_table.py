@@ -11,6 +11,12 @@ from wia_rl.agents.values.table import StateValues, Table
 from wia_rl.spaces import NONE, Flags, Tiles
 from wia_rl.spaces.numbering import MAX_TABLE_ENTRIES
 
+_BY_STATE = (
+    "{} goes by state, so it cannot be used with Tiles. Use a Discretizer, or a one-step, n-step "
+    "or trace rule that is written with q_value, values and move_toward"
+)
+NO_TABLE_FOR_RULES = _BY_STATE.format("This rule's self.q")
+
 
 class TileTable(Table):
     """`q` and `visits` have a row for each tile, and a state is a cell of the tiles' fine grid."""
@@ -34,10 +40,6 @@ class TileTable(Table):
         values = self.rows(slice(None))
         values.flags.writeable = False
         return values
-
-    @property
-    def table_for_rules(self) -> Row:
-        raise TypeError(_BY_STATE.format("This rule's self.q"))
 
     def tiles_of(self, state: int) -> Any:
         """The state's row in each tiling."""
@@ -158,9 +160,3 @@ def refuse_arrays_by_cell(agent: Any) -> None:
     for attribute, value in vars(agent).items():
         if attribute not in ours and agent.n_states in getattr(value, "shape", ()):
             raise TypeError(_BY_STATE.format(f"{name}.{attribute}"))
-
-
-_BY_STATE = (
-    "{} goes by state, so it cannot be used with Tiles. Use a Discretizer, or a one-step, n-step "
-    "or trace rule that is written with q_value, values and move_toward"
-)
