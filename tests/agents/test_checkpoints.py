@@ -131,6 +131,8 @@ def flip_a_bit_of_the_table(path):
         (flip_a_bit_of_the_table, "checksum"),
         (lambda path: rewrite(path, q_table=np.array([print], dtype=object)), "damaged"),
         (lambda path: rewrite(path, {"format": "other"}), "not a wia_rl checkpoint"),
+        (lambda path: rewrite(path, {"python literals": 3}), "cannot load .*agent"),
+        (lambda path: rewrite(path, {"python literals": {"notes": "(1,"}}), "cannot load .*agent"),
         (lambda path: rewrite(path, {"version": 99}), "version 99"),
         (lambda path: rewrite(path, {"discount_factor": "high"}), "discount_factor"),
         (lambda path: rewrite(path, **{"history.lengths": np.ones(3, int)}), "Log.lengths"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from wia_rl.agents.saving.literals import from_text
-from wia_rl.agents.saving.snapshots import CheckpointError
+from wia_rl.agents.saving.snapshots import CheckpointError, as_checkpoint_errors
 from wia_rl.files import read_archive, write_archive
 
 
@@ -25,10 +25,11 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The snapshot in a file. No code in it is run."""
     try:
         header, arrays = read_archive(path)
+    except ValueError as error:
+        raise CheckpointError(str(error)) from error
+    with as_checkpoint_errors(os.fspath(path)):
         literals = header.pop("python literals", {})
         return header | {key: from_text(text) for key, text in literals.items()} | arrays
-    except (SyntaxError, ValueError) as error:
-        raise CheckpointError(str(error)) from error
 
 
 def _survives_json(value: Any) -> bool:

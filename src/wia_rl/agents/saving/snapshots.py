@@ -45,7 +45,7 @@ def spaces_of(snapshot: Any, source: str) -> Spaces:
         version = checked_version(snapshot, "checkpoint", VERSION, source)
     except ValueError as error:
         raise CheckpointError(str(error)) from None
-    with _as_checkpoint_errors(source):
+    with as_checkpoint_errors(source):
         if version == 1:
             described = {key: snapshot[key] for key in ("observations", "actions")}
             spaces = Spaces.described(described | {"from_format_1": True})
@@ -62,7 +62,7 @@ def spaces_of(snapshot: Any, source: str) -> Spaces:
 def restored(agent: Any, snapshot: dict[str, Any], source: str) -> Any:
     """A copy of the agent that has become the saved one, all of which is sound."""
     spaces = spaces_of(snapshot, source)
-    with _as_checkpoint_errors(source):
+    with as_checkpoint_errors(source):
         if snapshot["agent"] != type(agent).__name__:
             raise ValueError(f"it holds a {snapshot['agent']}, not a {type(agent).__name__}")
         as_met = spaces.from_format_1 and any(agent.spaces.order_met)
@@ -107,12 +107,13 @@ def rebuilt(agent: Any, snapshot: dict[str, Any], spaces: Spaces) -> Any:
 
 
 @contextmanager
-def _as_checkpoint_errors(source: str) -> Iterator[None]:
+def as_checkpoint_errors(source: str) -> Iterator[None]:
+    """Whatever damage makes this block raise is a `CheckpointError` that names the source."""
     try:
         yield
     except KeyError as error:
         raise CheckpointError(f"cannot load {source}: it lacks {error}") from error
-    except (AttributeError, IndexError, TypeError, ValueError, OverflowError) as error:
+    except (AttributeError, IndexError, OverflowError, SyntaxError, TypeError, ValueError) as error:
         raise CheckpointError(f"cannot load {source}: {error}") from error
 
 
