@@ -1,5 +1,6 @@
 import _thread
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -107,6 +108,15 @@ def test_a_dead_worker_does_not_lose_the_finished_runs():
     assert list(caught.value.result) == ["QLearning"]
 
 
+@pytest.fixture
+def hearing_ctrl_c():
+    """A shell starts a job in the background with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("hearing_ctrl_c")
 @pytest.mark.parametrize(
     "options", [{"n_jobs": 1}, {"n_jobs": 2}, {"n_jobs": 2, "gap_every": 10**6}]
 )
