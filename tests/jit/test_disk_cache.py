@@ -75,30 +75,51 @@ def test_an_install_with_nowhere_to_write(install):
 
 
 OWN_RULE = """if True:
-    import math, sys, wia_rl as rl
+    import wia_rl as rl
     from numba.core import event
-    BONUS = float(sys.argv[1])
     class Mine(rl.OneStepAgent):
         def target(self, reward, next_state):
-            return (BONUS, 0.5)[{index}]
+            return 2.0
     env = rl.GridWorld(3)
     agent = Mine(env, seed=0, learning_rate=1)
+    with event.install_recorder("numba:compile") as compilations:
+        rl.train(env, agent, 1, max_steps=1)
+    print("compiled" if compilations.buffer else "loaded", agent.q_table.sum())
+"""
+# A bare part is cached as a rule is, and compiles far sooner.
+OWN_PART = """if True:
+    import math, sys
+    from numba.core import event
+    from wia_rl import jit
+    BONUS = float(sys.argv[1])
+    class Mine(jit.Part):
+        def run(self):
+            self.value = {value}
+    part = Mine()
+    part.value = 0.0
     try:
         with event.install_recorder("numba:compile") as compilations:
-            rl.train(env, agent, 1, max_steps=1)
+            jit.CompiledPart(part).run()
     except ValueError as error:
         print(str(error).replace(" ", "_"))
-    print("compiled" if compilations.buffer else "loaded", agent.q_table.sum())
+    print("compiled" if compilations.buffer else "loaded", part.value)
 """
 
 
-def test_a_users_rule_is_kept_until_its_code_or_a_constant_changes(tmp_path):
-    def run_rule(bonus, index="0"):
-        env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return run_python(OWN_RULE.format(index=index), str(bonus), env=env).split()
+@pytest.fixture
+def run_own(tmp_path):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    return lambda code, *arguments: run_python(code, *arguments, env=env).split()
 
-    assert [run_rule(2), run_rule(2)] == [["compiled", "2.0"], ["loaded", "2.0"]]
-    assert [run_rule(3), run_rule(2, "1")] == [["compiled", "3.0"], ["compiled", "0.5"]]
-    failing, again = (run_rule(-1, "0] + (math.log(BONUS),)[0") for _ in "ab")
+
+def test_a_users_rule_is_kept(run_own):
+    assert [run_own(OWN_RULE), run_own(OWN_RULE)] == [["compiled", "2.0"], ["loaded", "2.0"]]
+
+
+def test_users_code_is_kept_until_it_or_a_constant_changes(run_own):
+    first, second = (OWN_PART.format(value=f"(BONUS, 0.5)[{index}]") for index in (0, 1))
+    assert run_own(first, 2) == ["compiled", "2.0"]
+    assert [run_own(first, 3), run_own(second, 2)] == [["compiled", "3.0"], ["compiled", "0.5"]]
+    failing, again = (run_own(OWN_PART.format(value="math.log(BONUS)"), -1) for _ in "ab")
     assert (failing[0], failing[1], again[1]) == (again[0], "compiled", "loaded")
     assert "line_" in failing[0]

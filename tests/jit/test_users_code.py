@@ -1,6 +1,7 @@
 """Rules, explorations and simulators that users write."""
 
 import enum
+import math
 import random
 import types
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import wia_rl as rl
+from wia_rl import jit
 
 pytestmark = pytest.mark.filterwarnings("error")
 SCALE = 1.0
@@ -79,17 +81,23 @@ def test_redefining_a_class_never_runs_the_old_code():
         assert agent.q_table.max() == value
 
 
+def compiled_value(kind):
+    """What `run` assigns. A bare part is hashed as a rule is, and compiles far sooner."""
+    part = kind()
+    part.value = 0.0
+    jit.CompiledPart(part).run()
+    return part.value
+
+
 def test_redefining_an_enum_or_a_nested_constant_is_seen():
     package = types.ModuleType("package")
     package.config = types.ModuleType("package.config")
-    cell = {"rl": rl, "package": package}
-    target = "Pay.WIN.value + package.config.TIP"
-    exec(f"class Rule(rl.OneStepAgent):\n def target(self, r, s): return {target}", cell)
+    cell = {"jit": jit, "package": package}
+    value = "Pay.WIN.value + package.config.TIP"
+    exec(f"class Mine(jit.Part):\n def run(self): self.value = {value}", cell)
     for win, package.config.TIP in (1, 0), (50, 0), (50, 7):
         cell["Pay"] = enum.IntEnum("Pay", {"WIN": win})
-        agent = cell["Rule"](grid(), learning_rate=1, seed=0)
-        assert rl.train(grid(), agent, 1, max_steps=1).compiled
-        assert agent.q_table.max() == win + package.config.TIP
+        assert compiled_value(cell["Mine"]) == win + package.config.TIP
 
 
 def test_the_public_pieces_mean_the_same_compiled_under_masks():
@@ -158,9 +166,16 @@ class WithSuper(rl.QLearning):
         return super().target(reward, next_state)
 
 
+class WithPythonHook(rl.QLearning):
+    def target(self, reward, next_state):
+        self.between_episodes()
+        return reward
+
+
 @pytest.mark.parametrize(
     ("kind", "reason"),
     [
+        (WithPythonHook, "between_episodes runs only in Python"),
         (WithSuper, "write the parent's line out"),
         (WithList, "WithList.seen is a list"),
         (WithFraction, "total starts as int"),
@@ -176,23 +191,18 @@ def test_code_that_cannot_be_compiled_runs_with_one_warning(kind, reason):
     assert (len(caught), history.path, len(agent.history)) == (1, "interpreted", 5)
 
 
-def test_a_module_or_a_function_that_a_rule_closes_over_is_followed():
-    import math
-    import types
+def test_a_module_or_a_function_that_a_part_closes_over_is_followed():
+    def found(settings, log):
+        class Mine(jit.Part):
+            def run(self):
+                self.value = settings.BONUS + max(log(0.0), 0.0)
 
-    def learned(settings, log):
-        class Mine(rl.OneStepAgent):
-            def target(self, reward, next_state):
-                return settings.BONUS + max(log(0.0), 0.0)
-
-        agent = Mine(rl.GridWorld(3), learning_rate=1)
-        rl.train(rl.GridWorld(3), agent, 1, max_steps=1, compiled=True)
-        return agent.q_table.sum()
+        return compiled_value(Mine)
 
     settings = types.ModuleType("settings")
     settings.BONUS = 5.0
     with pytest.raises(ValueError, match="domain"):
-        learned(settings, math.log)
-    assert learned(settings, np.log) == 5
+        found(settings, math.log)
+    assert found(settings, np.log) == 5
     settings.BONUS = 50.0
-    assert learned(settings, np.log) == 50
+    assert found(settings, np.log) == 50

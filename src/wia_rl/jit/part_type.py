@@ -60,6 +60,9 @@ class PartType(types.Type):
         """An attribute of the instance or, failing that, a constant of the class."""
         if name in self.fields:
             return self.fields[name]
+        if name in self.owner._never_compiled:
+            # The program's hash leaves it out, so an edit to it would go unseen.
+            raise errors.TypingError(f"{self.owner.__name__}.{name} runs only in Python")
         member = member_of(self.owner, name)
         if is_constant(member):
             return constant_field(name, member)

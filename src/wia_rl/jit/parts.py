@@ -56,7 +56,7 @@ class Field(NamedTuple):
 class PartSchema(NamedTuple):
     """Where a part's attributes lie, in words from the start of the packed tree."""
 
-    owner: type
+    owner: type[Part]
     fields: tuple[Field, ...]
 
 
