@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wia_rl as rl
-from tests.support import ALL_AGENTS, CONTROL_AGENTS, Blank, Opaque, hand_loop, models
+from tests.support import ALL_AGENTS, CONTROL_AGENTS, Blank, Opaque, hand_loop, random_model
 
 every_agent = pytest.mark.parametrize("kind", ALL_AGENTS)
 every_controller = pytest.mark.parametrize("kind", CONTROL_AGENTS)
@@ -37,13 +37,21 @@ def test_the_interface(kind):
     assert repr(agent) == f"{kind.__name__}(8 states, 5 actions, 20 episodes)"
 
 
+def models_for(kind):
+    """Code is compiled anew for each longest list of outcomes, and each size of a small policy.
+
+    Drawing outcomes is the same for all rules, so one of them is enough to try every length.
+    """
+    sizes = st.integers(2, 6) if kind in CONTROL_AGENTS else st.sampled_from([2, 9, 10, 11])
+    models = st.builds(random_model, st.integers(0, 10**6), sizes)
+    return models.filter(lambda model: kind is rl.QLearning or np.diff(model.offsets).max() == 3)
+
+
 @every_agent
 @settings(max_examples=12)
-@given(model=models, seed=st.integers(0, 2**70), discount=st.sampled_from([0, 0.5, 0.99, 1]))
-def test_compiled_equals_interpreted_equals_stepping_equals_a_hand_loop(
-    kind, model, seed, discount
-):
-    env = rl.TabularEnv(model, max_episode_steps=12)
+@given(data=st.data(), seed=st.integers(0, 2**70), discount=st.sampled_from([0, 0.5, 0.99, 1]))
+def test_compiled_equals_interpreted_equals_stepping_equals_a_hand_loop(kind, data, seed, discount):
+    env = rl.TabularEnv(data.draw(models_for(kind)), max_episode_steps=12)
     discount = 1 if kind is rl.DifferentialQLearning else discount
     agents = [kind(env, seed=seed, discount_factor=discount, epsilon=0.3) for _ in range(4)]
     paths = [

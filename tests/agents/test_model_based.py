@@ -218,7 +218,7 @@ def test_the_cost_that_it_reports_follows_its_planning():
     costs = []
     for env in small, large:
         agent = rl.PosteriorSampling(env, seed=0)
-        rl.train(env, agent, 1, max_steps=1000, compiled=True)
+        rl.train(env, agent, 1, max_steps=1000, compiled=env is large)
         costs.append(agent._updates_per_step())
     assert costs[1] > 3 * costs[0]
 
