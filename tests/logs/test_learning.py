@@ -214,3 +214,9 @@ rl.learn_from_log({bandit(a=[1] * 30, b=[0] * 30)}, 0.9, seed=0)
 print({{"numba", "pandas"}} & sys.modules.keys())
 """
     assert run_python(code).strip() == "set()"
+
+
+def test_a_much_visited_state_needs_more_samples_of_an_action():
+    few, many = (bandit(usual=[0] * pulls, better=[1] * 60) for pulls in (100, 20_000))
+    assert rl.learn_from_log(few, 1, seed=0).probabilities("here") == {"better": 1}
+    assert rl.learn_from_log(many, 1, seed=0).probabilities("here")["better"] < 0.01

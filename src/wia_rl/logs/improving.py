@@ -19,13 +19,15 @@ _CAUTION = 3.0
 def improved(pairs: Pairs, steps: Flags, discount: float, min_count: int) -> Floats:
     """The logged behaviour, with probability moved to each state's best well-known action.
 
-    Only the outcomes of these steps are read. A pair that they show fewer than `min_count` times
-    never gains probability. It loses it only beside a well-known pair, if it is a standard error
-    worse or these steps lack it (after the paper's variant Π≤b).
+    Only the outcomes of these steps are read. A pair that they show too seldom never gains
+    probability. It loses it only beside a well-known pair, if it is a standard error worse or these
+    steps lack it (after the paper's variant Π≤b).
     """
     discount = min(discount, _LARGEST_DISCOUNT)
     tries, equation = pairs.tries(steps), pairs.equation(steps, discount)
-    behaviour, is_known = pairs.behaviour(tries), tries >= min_count
+    behaviour = pairs.behaviour(tries)
+    # A much visited state must not hang on a few samples, which would then decide the whole value.
+    is_known = tries >= np.maximum(min_count, np.sqrt(pairs.totals(tries)))[pairs.states]
 
     if (is_blank := pairs.totals(tries) == 0).any():
         # No plan may be drawn to a state of which nothing is known.
