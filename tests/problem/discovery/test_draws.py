@@ -1,6 +1,7 @@
 """Each kind of draw, against its known distribution or a real generator's samples."""
 
 import bisect
+import itertools
 import math
 import os
 import random
@@ -193,6 +194,18 @@ def twice(env):
 )
 def test_loops_that_draw_are_solved(draw, expected):
     assert listed(draw) == pytest.approx(expected, rel=0, abs=1e-13)
+
+
+def test_a_loop_on_one_line_takes_no_more_calls_than_on_two():
+    def calls_with(separator):
+        scope, count = {"random": random}, itertools.count().__next__
+        loop = f"while 0 < x < 8:{separator}x += random.randrange(-7, 8)"
+        exec(f"def walk(x):\n    {loop}\n    return x > 0", scope)
+        chances = listed(lambda env: count() >= 0 and scope["walk"](4))
+        assert chances == pytest.approx({True: 0.5, False: 0.5})
+        return count()
+
+    assert calls_with(" ") == calls_with("\n        ")
 
 
 def never_satisfied(env):

@@ -22,6 +22,7 @@ from wia_rl.problem.errors import NoModelError
 Outcome = TypeVar("Outcome", bound=Hashable)
 
 _NEGLIGIBLE, _MOST_MASS_CUT = 1e-16, 1e-12
+_OURS = os.path.dirname(__file__)
 
 
 def loop_tracer(
@@ -35,12 +36,16 @@ def loop_tracer(
     serial = itertools.count()
 
     def on_call(frame: FrameType, event: str, argument: Any) -> Any:
-        loops = _while_loops(frame.f_code)
+        # Most calls are our own, and hashing their code for the cache would cost more than they do.
+        loops = () if frame.f_code.co_filename.startswith(_OURS) else _while_loops(frame.f_code)
+        return watching(loops) if loops else None
+
+    def watching(loops: tuple[tuple[int, int, int], ...]) -> Any:
         entries: dict[int, tuple[int, tuple[int, ...]]] = {}
 
         def on_line(frame: FrameType, event: str, argument: Any) -> Any:
-            for first, last in loops if event == "line" else ():
-                if not first <= frame.f_lasti <= last:
+            for opening, first, last in loops if event == "line" else ():
+                if not opening <= frame.f_lasti <= last:
                     entries.pop(first, None)
                 elif first not in entries:
                     entries[first] = next(serial), script()
@@ -48,16 +53,17 @@ def loop_tracer(
                     come_round(entries[first], len(entries[first][1]), frame)
             return on_line
 
-        return on_line if loops else None
+        return on_line
 
     return on_call
 
 
 @functools.lru_cache(maxsize=4096)
-def _while_loops(code: CodeType) -> tuple[tuple[int, int], ...]:
-    """The first and last offsets of each backward jump's span, but for those of `for` loops."""
-    if code.co_filename.startswith(os.path.dirname(__file__)):
-        return ()
+def _while_loops(code: CodeType) -> tuple[tuple[int, int, int], ...]:
+    """Offsets for each backward jump but a `for` loop's: its target's line, its target, and itself.
+
+    A loop that is written on one line is traced at the start of that line, before the target.
+    """
     instructions = list(dis.get_instructions(code))
     operations, operation = {}, ""
     for instruction in reversed(instructions):
@@ -70,7 +76,11 @@ def _while_loops(code: CodeType) -> tuple[tuple[int, int], ...]:
         and jump.argval <= jump.offset
         and operations[jump.argval] not in ("FOR_ITER", "SEND")
     }
-    return tuple(spans.items())
+    lines = [offset for offset, _ in dis.findlinestarts(code)]
+    return tuple(
+        (max((at for at in lines if at <= first), default=first), first, last)
+        for first, last in spans.items()
+    )
 
 
 class Rounds(Generic[Outcome]):
