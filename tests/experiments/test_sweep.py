@@ -141,6 +141,9 @@ def test_grid_labels_and_lookup():
     assert_equal_to_train(runs, rl.FrozenLake, rl.SARSA, 20, learning_rate=1, epsilon=3 * 0.1)
     with pytest.raises(KeyError, match="learning_rate"):
         result.at("Q", epsilon=0.1)
+    with pytest.raises(KeyError, match=r"name one of the agents \['Q', 'SARSA'\]"):
+        result.at(learning_rate=1.0, epsilon=0.3)
+    assert rl.SweepResult([runs], result.grid).at(learning_rate=1.0, epsilon=0.3) is runs
 
 
 def test_a_partial_keeps_its_own_settings():

@@ -35,7 +35,8 @@ def regret_in(problem: Problem, run: Any) -> Floats:
     """`regret`, exploring at most once for many runs."""
     if not isinstance(run, (History, Runs)):
         raise TypeError(
-            f"expected what train returned, or a sweep's Runs, got {type(run).__name__}"
+            "expected what train returned, or one agent's Runs in a sweep, as in result[label]; "
+            f"got {type(run).__name__}"
         )
     if run.step_limit is None:
         raise ValueError(

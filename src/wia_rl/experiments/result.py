@@ -56,8 +56,15 @@ class SweepResult(Mapping[str, Runs]):
         """The agents' names."""
         return list(dict.fromkeys(runs.name for runs in self.values()))
 
-    def at(self, name: str, /, **settings: Any) -> Runs:
-        """The runs of one agent at one point of the grid, as in `at("SARSA", epsilon=0.1)`."""
+    def at(self, name: str | None = None, /, **settings: Any) -> Runs:
+        """The runs of one agent at one point of the grid, as in `at("SARSA", epsilon=0.1)`.
+
+        The name may be left out if there is only one.
+        """
+        if name is None:
+            if len(self.names) != 1:
+                raise KeyError(f"name one of the agents {self.names} first")
+            (name,) = self.names
         if settings.keys() != self.grid.keys():
             raise KeyError(f"the grid has the settings {list(self.grid)}, got {list(settings)}")
         return self[label_of(name, {key: self._text_of(key, settings[key]) for key in self.grid})]
