@@ -207,6 +207,18 @@ def test_actions_are_drawn_and_an_unknown_state_takes_the_logs_frequencies():
     ]
 
 
+def test_whole_numbers_rise_in_the_table():
+    log = {"state": [7, 2, 7, 10, 7], "action": [3, 3, 1, 1, 3], "reward": 0.0, "terminated": True}
+    with pytest.warns(UserWarning, match="too little data"):
+        policy = rl.learn_from_log(pd.DataFrame(log).assign(next_state=None), 0.9)
+    assert pd.DataFrame(policy.table()).values.tolist() == [
+        [2, 3, 1, 1],
+        [7, 1, 1 / 3, 1],
+        [7, 3, 2 / 3, 2],
+        [10, 1, 1, 1],
+    ]
+
+
 def test_a_log_never_loads_the_compiler_or_pandas():
     code = f"""
 import sys, wia_rl as rl

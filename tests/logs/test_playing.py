@@ -2,6 +2,7 @@
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 
 import wia_rl as rl
@@ -94,3 +95,21 @@ def test_states_that_a_file_turned_into_text_are_not_all_taken_for_unknown(env):
     policy = rl.learn_from_log(random_log(env, 2000, str), 1, seed=0)
     with pytest.raises(ValueError, match="cannot be matched"):
         rl.evaluate(env, policy, 10, seed=0)
+
+
+def test_the_table_is_a_policy_also_after_a_file(tmp_path):
+    model = rl.MDP.from_function(lambda state, pay: [(1, state, pay, True)], "here", [4, 8])
+    log = {"state": "here", "action": [8, 8, 4, 8], "next_state": None, "terminated": True}
+    with pytest.warns(UserWarning, match="too little data"):
+        policy = rl.learn_from_log(pd.DataFrame(log).assign(reward=1), 1)
+    pd.DataFrame(policy.table()).to_csv(tmp_path / "policy.csv")
+    table = pd.read_csv(tmp_path / "policy.csv")
+    for form in policy.table(), table, table.set_index("state"):
+        assert rl.evaluate_policy(model, form, 1).start_value == pytest.approx(7)
+    for broken, message in [
+        (pd.concat([table, table]), "several rows for the action 4 in the state 'here'"),
+        (table.assign(probability=[0.25, None]), "probabilit"),
+        (table.assign(probability=[0.25, 0.25]), "probabilit"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            rl.evaluate_policy(model, broken, 1)

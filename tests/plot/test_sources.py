@@ -4,11 +4,11 @@ import gymnasium as gym
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, MultiDiscrete
+from gymnasium.spaces import Box, MultiDiscrete, Text
 
 import wia_rl as rl
 from tests.plot.reading import drawn_arrows, words
-from tests.plot.test_slices import Bare, cells, panels
+from tests.plot.test_slices import Bare, cells, panels, ticks
 
 NAN = np.nan
 
@@ -63,6 +63,12 @@ def test_labels_from_a_log_are_matched_with_a_models():
     model = rl.MDP.from_function(lambda s, a: [(1, a, 0)], "a", ["a", "b", "c"])
     ax = rl.plot.policy(model, learned_from(("c", "b", "b"), ("b", "a", None)))
     assert ax.lines[0].get_xydata().tolist() == [[1, 0], [2, 1]]
+
+
+def test_states_that_cannot_be_listed_are_those_of_the_log():
+    ax = rl.plot.policy(Bare(Text(3)), learned_from(("one", 1, "two"), ("two", 0, None)))
+    assert ticks(ax.get_xticklabels()) == ["one", "two"]
+    assert ax.lines[0].get_ydata().tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("in_own_figure", [True, False])

@@ -9,7 +9,8 @@ import numpy as np
 
 from wia_rl.logs.evidence import Pairs
 from wia_rl.mdp.cells import label_column
-from wia_rl.mdp.graph import spans
+from wia_rl.mdp.graph import Integers, spans
+from wia_rl.mdp.labels import are_whole_numbers
 from wia_rl.planning.bellman import Flags, Floats
 from wia_rl.policies import Choices
 from wia_rl.spaces import NONE, Growing, Listed, Spaces
@@ -115,15 +116,25 @@ class LogPolicy:
         return spaces.actions.value(int((running > self._rng.random() * running[-1]).argmax()))
 
     def table(self) -> dict[str, Any]:
-        """Columns for pandas: `state`, `action`, `probability`, and the pair's logged `count`."""
+        """Columns for pandas: `state`, `action`, `probability`, and the pair's logged `count`.
+
+        Whole-number labels rise, and others are in the order of the log.
+        """
         chances = self._chances
         states = np.arange(len(chances.lengths)).repeat(chances.lengths)
-        return {
+        columns = {
             "state": label_column(chances.labels, states),
             "action": label_column(chances.action_labels, chances.actions),
-            "probability": chances.chances.copy(),
-            "count": chances.counts.copy(),
+            "probability": chances.chances,
+            "count": chances.counts,
         }
+        order = np.lexsort(
+            (
+                _places(chances.action_labels)[chances.actions],
+                _places(chances.labels)[states],
+            )
+        )
+        return {name: column[order] for name, column in columns.items()}
 
     def _as_choices(self) -> Choices:
         return Choices(self._chances.decide, self._chances.spaces, of_agent=True)
@@ -136,3 +147,10 @@ def _looks_like_flags(allowed: Any, an_action: Any) -> bool:
         return False
     is_typed_so = type(items[0]) is bool or getattr(allowed, "dtype", None) == np.int8
     return len(set(items)) < len(items) or (is_typed_so and type(an_action) is not bool)
+
+
+def _places(labels: list[Any]) -> Integers:
+    """Where each label stands in a table."""
+    if not are_whole_numbers(labels):
+        return np.arange(len(labels))
+    return np.array(labels, dtype=object).argsort().argsort()

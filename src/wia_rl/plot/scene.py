@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wia_rl.agents import Agent
+from wia_rl.logs import LogPolicy
 from wia_rl.mdp import MDP
 from wia_rl.planning import Values
 from wia_rl.planning.result import Result
@@ -158,6 +159,9 @@ def _subject(problem: Problem, source: Any) -> Subject:
     if isinstance(source, Agent) and source.spaces.grows:
         if source.spaces.fits(problem.observation_space, problem.action_space):
             return Subject(source.spaces, None, None)
+    elif isinstance(source, LogPolicy) and (spaces := problem.spaces()).grows:
+        logged = source._chances.spaces.observations
+        return Subject(replace(spaces, observations=logged), None, None)
     elif (
         isinstance(source, Result)
         and source.model.observed

@@ -14,9 +14,11 @@ from wia_rl.spaces import NONE, Indexer, Listed, match
 
 
 def as_mapping(policy: Any) -> Mapping[Any, Any] | None:
-    """A dict as it is; and as one, a solution's table, or a Series or DataFrame with labels."""
-    if (columns := _states_and_actions(policy)) is not None:
-        states, actions = (list(map(plain, cells_of(column))) for column in columns)
+    """A dict as it is; and as one, a result's table, or a Series or DataFrame with labels."""
+    if (columns := _columns_of(policy)) is not None:
+        states, actions, *chances = (list(map(plain, cells_of(column))) for column in columns)
+        if chances:
+            return _chances_by_state(states, actions, *chances)
         if len(mapping := dict(zip(states, actions, strict=True))) < len(states):
             repeated = Counter(states).most_common(1)[0][0]
             raise ValueError(
@@ -39,8 +41,19 @@ def as_mapping(policy: Any) -> Mapping[Any, Any] | None:
     return policy.to_dict() if policy.ndim == 1 and (labelled[0] or not is_numeric) else None
 
 
-def _states_and_actions(table: Any) -> tuple[Any, Any] | None:
-    """The columns or the index of those names. They hold labels, even if these are 0, 1, 2."""
+def _chances_by_state(states: list[Any], actions: list[Any], chances: list[Any]) -> dict[Any, Any]:
+    rows: dict[Any, dict[Any, Any]] = {}
+    for state, action, chance in zip(states, actions, chances, strict=True):
+        if action in rows.setdefault(state, {}):
+            raise ValueError(
+                f"the policy has several rows for the action {action!r} in the state {state!r}"
+            )
+        rows[state][action] = np.nan if is_missing(chance) else chance
+    return rows
+
+
+def _columns_of(table: Any) -> list[Any] | None:
+    """`state`, `action` and any `probability`. The first two hold labels, even if 0, 1, 2."""
     if getattr(getattr(table, "index", None), "name", None) == "state":
         table = table.reset_index() if table.ndim == 2 or table.name == "action" else None
     names = table if isinstance(table, Mapping) else getattr(table, "columns", ())
@@ -50,7 +63,7 @@ def _states_and_actions(table: Any) -> tuple[Any, Any] | None:
                 "the rows of this table are bins, and not observations. Pass the solution itself, "
                 "or on its model the column `action` as an array"
             )
-        return table["state"], table["action"]
+        return [table[name] for name in ("state", "action", "probability") if name in names]
     return None
 
 
