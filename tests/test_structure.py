@@ -73,9 +73,9 @@ def test_an_agent_shows_only_names_that_the_guides_explain(kind):
     assert sorted(shown - explained) == []
 
 
-def test_a_type_checker_accepts_right_uses_and_rejects_wrong_ones(tmp_path):
+def test_a_type_checker_accepts_right_uses_and_rejects_wrong_ones():
     """Under `--strict` a needless `type: ignore` is an error, so each one marks a rejection."""
     code = "import sys, mypy.api; print(mypy.api.run(sys.argv[1:])[0])"
     script = Path(__file__).parent / "typed_uses.py"
-    options = "--strict", "--follow-imports=silent", "--cache-dir", tmp_path
+    options = "--strict", "--follow-imports=silent", "--cache-dir", ROOT / ".mypy_cache/uses"
     assert run_python(code, *options, script).startswith("Success")
