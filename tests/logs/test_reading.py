@@ -97,3 +97,9 @@ def test_rewards_or_costs_are_the_column_that_is_named(log):
         figures(both)
     with pytest.raises(ValueError, match="no column 'profit'"):
         figures(both, reward="profit")
+
+
+def test_a_log_given_as_a_model_is_pointed_here(log):
+    for misuse in rl.MDP.from_table, lambda table: rl.solve(table, 0.9):
+        with pytest.raises((TypeError, ValueError), match="learn_from_log"):
+            misuse(log)

@@ -28,7 +28,10 @@ def conversion_of(value: Any) -> str | None:
         or hasattr(value, "columns")
         or (is_sequence and isinstance(value[0], Mapping))
     ):
-        return "if it has a row for each outcome, make a model of it with MDP.from_table(table)"
+        return (
+            "if it has a row for each outcome, make a model of it with MDP.from_table(table). "
+            "If it is a log of steps, use learn_from_log"
+        )
     if is_sequence or _is_array(value):
         return "make a model of it with MDP.from_matrices(transitions, rewards)"
     return conversion_of_table(value)

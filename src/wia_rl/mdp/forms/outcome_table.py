@@ -141,6 +141,11 @@ def _columns_of(table: Any, names: dict[str, Any]) -> Columns:
     named = [] if names["terminated"] is None else ["terminated"]
     usual = {role: role for role in ("terminated", _START, _ESTIMATE) if role not in named}
     columns = (NestedColumns if is_nested(table) else Columns)(table, with_amounts(names) | usual)
+    if not columns.has("probability") and "episode" in map(tidied, columns.unused):
+        raise ValueError(
+            "the table has episodes and no probabilities, so it looks like a log of steps; "
+            "use learn_from_log(table, discount_factor)"
+        )
     columns.require("state", "action", "probability", "next_state", *named)
     for header in () if columns.has("terminated") else columns.unused:
         if tidied(header).removeprefix("is") in _ENDINGS:
