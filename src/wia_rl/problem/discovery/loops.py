@@ -13,7 +13,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from types import CodeType, FrameType
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,21 @@ Outcome = TypeVar("Outcome", bound=Hashable)
 
 _NEGLIGIBLE, _MOST_MASS_CUT = 1e-16, 1e-12
 _OURS = os.path.dirname(__file__)
+
+
+class _Loop(NamedTuple):
+    """The span of a backward jump, by the offsets of its target and of itself.
+
+    Attributes:
+        line: That of the target. A loop on one line is traced on it before its span begins.
+        turns: Where a new round may be traced. From Python 3.13, that of a loop on one line is
+            traced at the jump.
+    """
+
+    first: int
+    last: int
+    line: int | None
+    turns: tuple[int, ...]
 
 
 def loop_tracer(
@@ -40,16 +55,16 @@ def loop_tracer(
         loops = () if frame.f_code.co_filename.startswith(_OURS) else _while_loops(frame.f_code)
         return watching(loops) if loops else None
 
-    def watching(loops: tuple[tuple[int, int, int], ...]) -> Any:
+    def watching(loops: tuple[_Loop, ...]) -> Any:
         entries: dict[int, tuple[int, tuple[int, ...]]] = {}
 
         def on_line(frame: FrameType, event: str, argument: Any) -> Any:
-            for opening, first, last in loops if event == "line" else ():
-                if not opening <= frame.f_lasti <= last:
+            for first, last, line, turns in loops if event == "line" else ():
+                if not first <= frame.f_lasti <= last and frame.f_lineno != line:
                     entries.pop(first, None)
                 elif first not in entries:
                     entries[first] = next(serial), script()
-                elif frame.f_lasti == first:
+                elif frame.f_lasti in turns:
                     come_round(entries[first], len(entries[first][1]), frame)
             return on_line
 
@@ -59,11 +74,8 @@ def loop_tracer(
 
 
 @functools.lru_cache(maxsize=4096)
-def _while_loops(code: CodeType) -> tuple[tuple[int, int, int], ...]:
-    """Offsets for each backward jump but a `for` loop's: its target's line, its target, and itself.
-
-    A loop that is written on one line is traced at the start of that line, before the target.
-    """
+def _while_loops(code: CodeType) -> tuple[_Loop, ...]:
+    """All but the `for` loops."""
     instructions = list(dis.get_instructions(code))
     operations, operation = {}, ""
     for instruction in reversed(instructions):
@@ -76,11 +88,12 @@ def _while_loops(code: CodeType) -> tuple[tuple[int, int, int], ...]:
         and jump.argval <= jump.offset
         and operations[jump.argval] not in ("FOR_ITER", "SEND")
     }
-    lines = [offset for offset, _ in dis.findlinestarts(code)]
-    return tuple(
-        (max((at for at in lines if at <= first), default=first), first, last)
-        for first, last in spans.items()
-    )
+    lines = {at: line for start, end, line in code.co_lines() for at in range(start, end)}
+    loops = []
+    for first, last in spans.items():
+        is_certain = operations[last] == "JUMP_BACKWARD"
+        loops.append(_Loop(first, last, lines[first], (first, last) if is_certain else (first,)))
+    return tuple(loops)
 
 
 class Rounds(Generic[Outcome]):
