@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wia_rl.planning.krylov import bicgstab
+from wia_rl.planning.krylov import bicgstab, norm
 
 
 def product_with(matrix):
@@ -21,3 +21,7 @@ def test_a_breakdown_ends_it_with_finite_numbers():
     turn = np.array([[0.0, 1], [-1, 0]])
     solved, products = bicgstab(product_with(turn), np.array([1.0, 0]), 100, 1e-12)
     assert (solved.tolist(), products) == ([0, 0], 0)
+
+
+def test_a_long_vector_is_summed_whole():
+    assert norm(np.full(160_000, 3.0)) == 1200

@@ -17,7 +17,7 @@ from wia_rl.mdp.graph import inert_states, reachable
 from wia_rl.mdp.labels import checked_labels, look_up, named, numbered
 from wia_rl.mdp.observed import Observed
 from wia_rl.mdp.sealing import sealed, sealed_arrays, sealed_copy
-from wia_rl.mdp.sums import summing_to_one
+from wia_rl.mdp.sums import LEFT_ALONE, summing_to_one
 from wia_rl.spaces import Spaces
 
 _DTYPES = {
@@ -239,8 +239,11 @@ class OutcomeLists:
         )
         if not np.isfinite(self.largest_reward):
             self._require("reward", self.rewards, np.isfinite(self.rewards))
-        chances = summing_to_one(self.probabilities, self.offsets, self.name_pair, normalize)
-        vars(self)["probabilities"] = sealed(chances)
+        # The planners ask for this figure too, so most models are summed only once.
+        if not self.probability_error <= LEFT_ALONE:
+            chances = summing_to_one(self.probabilities, self.offsets, self.name_pair, normalize)
+            vars(self)["probabilities"] = sealed(chances)
+            del vars(self)["probability_error"]
         self._check_start(normalize)
 
     def _check_start(self, normalize: bool = False) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wia_rl.mdp.graph import Integers
 
-_LEFT_ALONE = 1e-9
+LEFT_ALONE = 1e-9
 # Single precision, which often arrives as float64 from a file or a list.
 _TOLERANCE = 1e-5
 # Beyond this, an outcome is more likely lost or repeated than rounded.
@@ -38,7 +38,7 @@ def summing_to_one(
     totals = np.add.reduceat(probabilities, offsets[lists])
     errors = np.abs(totals - 1)
     worst = int(errors.argmax())
-    if errors[worst] <= _LEFT_ALONE:
+    if errors[worst] <= LEFT_ALONE:
         return probabilities
     if errors[worst] < tolerance(normalize):
         scaled: NDArray[np.float64] = probabilities / totals.repeat(np.diff(offsets)[lists])

@@ -1,7 +1,7 @@
 """BiCGSTAB (van der Vorst, 1992).
 
-scipy's needs twice the memory, and takes its inner products through BLAS, whose threads make it
-over ten times slower when the cores are busy.
+scipy's needs twice the memory, and hands whole vectors to BLAS, whose threads make it over ten
+times slower when the cores are busy.
 """
 
 from __future__ import annotations
@@ -12,6 +12,9 @@ from collections.abc import Callable
 import numpy as np
 
 from wia_rl.planning.bellman import Floats
+
+# OpenBLAS keeps an inner product of up to 10,000 items in one thread.
+_PIECE = 8192
 
 
 def norm(vector: Floats) -> float:
@@ -50,7 +53,9 @@ def bicgstab(
 
 
 def _dot(first: Floats, second: Floats) -> float:
-    return float(np.einsum("i,i", first, second))
+    whole = len(first) // _PIECE * _PIECE
+    pieces = first[:whole].reshape(-1, 1, _PIECE) @ second[:whole].reshape(-1, _PIECE, 1)
+    return float(pieces.sum() + first[whole:] @ second[whole:])
 
 
 def _ratio(top: float, bottom: float) -> float:
