@@ -16,7 +16,8 @@ class LearnedModel(Buffer):
     """Every distinct outcome seen, with its frequency and the mean and variance of its reward.
 
     Outcomes are chained by pair (`latest`, `same_pair`) and by next state (`latest_into`,
-    `same_destination`), each to an earlier one, so memory follows what has been seen.
+    `same_destination`), each to an earlier one, so memory follows what has been seen. This is the
+    running form of `Counts`, which compiled code cannot use, and which never forgets.
 
     Attributes:
         tried: The first outcome of each pair, in its first `n_tried` entries.
