@@ -75,6 +75,7 @@ def test_an_outer_bin_reaches_a_goal_just_past_the_discretizers_bound():
     assert rl.estimate_model(gym.make("MountainCar-v0"), bins, 5, seed=0).terminated.any()
 
 
+@pytest.mark.skipif(not hasattr(gym.wrappers, "DiscretizeAction"), reason="an older Gymnasium")
 def test_the_cells_of_an_angle_are_weighted_by_their_arcs():
     env = gym.wrappers.DiscretizeAction(gym.make("Pendulum-v1"), bins=3)
     bins = rl.Discretizer(edges=[[], [-0.2, 0.5], []])

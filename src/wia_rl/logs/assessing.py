@@ -99,7 +99,7 @@ class _Trial:
     def frequency_errors(self) -> Errors:
         """Where the policy copies the log's frequencies, it copies the behaviour's luck too."""
         pairs = self.pairs
-        is_copied = np.isclose(self.policy, pairs.behaviour(pairs.counts))
+        is_copied = np.isclose(self.policy, pairs.frequencies)
         visits = np.maximum(pairs.log.visits, 1)[pairs.states]
         effects = is_copied * self.chances * self.advantages / visits
         return Errors(pairs.counts @ effects**2, pairs.counts @ effects**3)

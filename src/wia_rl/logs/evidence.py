@@ -43,6 +43,7 @@ class Pairs:
         actions: And its action.
         first: Where each state's pairs begin.
         counts: How often the log shows each pair.
+        frequencies: The behaviour in the whole log.
     """
 
     def __init__(self, log: Log) -> None:
@@ -53,6 +54,7 @@ class Pairs:
         self.states, self.actions = np.divmod(self.numbers, n_actions)
         self.first = np.searchsorted(self.states, np.arange(n_states + 1))
         self.counts = self.tries(slice(None))
+        self.frequencies = self.behaviour(self.counts)
 
     def __len__(self) -> int:
         return len(self.numbers)

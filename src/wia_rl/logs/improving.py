@@ -55,7 +55,7 @@ def improved(pairs: Pairs, steps: Flags, discount: float, min_count: int) -> Flo
         givers = np.where(is_better[pairs.states], is_beaten, givers)
         targets = np.where(is_better, best, targets)
         values = values_of(equation.mixed(_moved(pairs, behaviour, givers, targets)))
-    return _moved(pairs, pairs.behaviour(pairs.counts), givers, targets)
+    return _moved(pairs, pairs.frequencies, givers, targets)
 
 
 def _moved(pairs: Pairs, policy: Floats, givers: Flags, targets: Integers) -> Floats:

@@ -74,7 +74,7 @@ def learn_from_log(
             "use a discount_factor below 1"
         )
     pairs = Pairs(log)
-    policy = behaviour = pairs.behaviour(pairs.counts)
+    policy = behaviour = pairs.frequencies
     figures = logged = _UNKNOWN
     if not (shortage := _shortage(log, discount)):
         # The behaviour rests on no outcome, so every step can grade it.
@@ -83,7 +83,7 @@ def learn_from_log(
     if shortage:
         warnings.warn(f"too little data to learn from: {shortage}", stacklevel=2)
         figures = logged = _UNKNOWN
-    elif found := _better(pairs, behaviour, discount, min_count, rng):
+    elif found := _better(pairs, discount, min_count, rng):
         policy, figures = found
     return LogPolicy(
         estimate=figures.estimate,
@@ -101,10 +101,10 @@ def learn_from_log(
 
 
 def _better(
-    pairs: Pairs, behaviour: Floats, discount: float, min_count: int, rng: np.random.Generator
+    pairs: Pairs, discount: float, min_count: int, rng: np.random.Generator
 ) -> tuple[Floats, Assessment] | None:
     """The fitted policy and its figures, unless the held-out half prefers the behaviour."""
-    blocks = pairs.log.blocks
+    blocks, behaviour = pairs.log.blocks, pairs.frequencies
     held_out = (rng.permutation(blocks[-1] + 1) % 2 == 0)[blocks]
     policy = improved(pairs, ~held_out, discount, min_count)
     if np.array_equal(policy, behaviour):
