@@ -228,7 +228,10 @@ print({{"numba", "pandas"}} & sys.modules.keys())
     assert run_python(code).strip() == "set()"
 
 
-def test_a_much_visited_state_needs_more_samples_of_an_action():
-    few, many = (bandit(usual=[0] * pulls, better=[1] * 60) for pulls in (100, 20_000))
-    assert rl.learn_from_log(few, 1, seed=0).probabilities("here") == {"better": 1}
-    assert rl.learn_from_log(many, 1, seed=0).probabilities("here")["better"] < 0.01
+def test_a_much_visited_state_needs_a_wider_lead_of_a_scarce_action():
+    def chance(pulls, lead):
+        log = bandit(usual=[-1, 1] * (pulls // 2), better=[lead - 1, lead + 1] * 20)
+        return rl.learn_from_log(log, 1, seed=0).probabilities("here")["better"]
+
+    assert chance(200, 1.8) == chance(40_000, 200) == 1
+    assert chance(40_000, 1.8) < 0.01

@@ -25,9 +25,10 @@ def improved(pairs: Pairs, steps: Flags, discount: float, min_count: int) -> Flo
     """
     discount = min(discount, _LARGEST_DISCOUNT)
     tries, equation = pairs.tries(steps), pairs.equation(steps, discount)
-    behaviour = pairs.behaviour(tries)
-    # A much visited state must not hang on a few samples, which would then decide the whole value.
-    is_known = tries >= np.maximum(min_count, np.sqrt(pairs.totals(tries)))[pairs.states]
+    behaviour, is_known = pairs.behaviour(tries), tries >= min_count
+    # A much visited state must not lightly hang on a few samples, which would decide its value.
+    scarcity = pairs.totals(tries)[pairs.states] / np.maximum(tries, 1) ** 2
+    caution = _CAUTION * np.maximum(scarcity, 1)
 
     if (is_blank := pairs.totals(tries) == 0).any():
         # No plan may be drawn to a state of which nothing is known.
@@ -44,7 +45,7 @@ def improved(pairs: Pairs, steps: Flags, discount: float, min_count: int) -> Flo
     givers = unseen = (tries == 0) & is_known[targets][pairs.states]
     for _ in range(_MOST_ROUNDS):
         q = equation.backup(values)
-        best = equation.greedy(np.where(is_known, q - _CAUTION * errors, -np.inf))
+        best = equation.greedy(np.where(is_known, q - caution * errors, -np.inf))
         leader = best[pairs.states]
         margins = np.where(is_known, 0.0, np.hypot(errors, errors[leader]))
         is_beaten = is_known[leader] & (q[leader] - q > margins) | unseen

@@ -52,8 +52,7 @@ def learn_from_log(
             order of time, and it need not finish.
         discount_factor: From 0 to 1.
         seed: Fixes which episodes are held out, and the draws of `action`.
-        min_count: An action gains probability only where the fitted half shows it this often,
-            and as often as the square root of its state's visits.
+        min_count: An action gains probability only where the fitted half shows it this often.
         episode: The column that names each row's episode. Without it, episodes end at `terminated`.
         state: The name of a column, or a list of names whose cells make a tuple.
         action: Likewise.
