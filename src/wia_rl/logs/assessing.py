@@ -45,9 +45,7 @@ def assess(pairs: Pairs, policy: Floats, held_out: Flags, discount: float) -> As
         estimate,
         -math.inf if (looping < 0).any() else float(low - rounding),
         math.inf if (looping > 0).any() else float(high + rounding),
-        min(
-            float((trial.chances * policy) @ (pairs.tries(held_out) > 0) / trial.visits.sum()), 1.0
-        ),
+        trial.coverage(),
         unknown,
     )
 
@@ -56,6 +54,7 @@ class _Trial:
     """A policy in a model of the held-out steps.
 
     Attributes:
+        is_shown: The pairs that the held-out steps have.
         is_blank: The states that the log does not go on from. Each ends for the ordinary value.
         chances: For each pair, the visits to its state unless that is blank.
         worst: The lowest value of any state or pair.
@@ -68,7 +67,10 @@ class _Trial:
         self.pairs, self.policy, log = pairs, policy, pairs.log
         self.starts = log.states[log.begins]
         self.start = np.bincount(self.starts, minlength=log.shape[0]) / len(self.starts)
-        self.equation, self.played, self.is_lacking = _model(pairs, policy, held_out, discount)
+        held = pairs.tries(held_out)
+        self.is_shown = held > 0
+        model = _model(pairs, policy, held_out, self.is_shown, discount)
+        self.equation, self.played, self.is_lacking = model
         chain = self.equation.mixed(self.played)
         self.is_endless = _endless(chain)
         self.is_blank = (log.visits == 0) | self.is_endless
@@ -80,9 +82,13 @@ class _Trial:
         own = self.values[pairs.states]
         q = np.where(self.is_live, self.equation.backup(self.values), own)
         self.worst, self.best, self.advantages = float(q.min()), float(q.max()), q - own
-        self.tries = np.maximum(np.where(self.is_lacking, pairs.counts, pairs.tries(held_out)), 1)
+        self.tries = np.maximum(np.where(self.is_lacking, pairs.counts, held), 1)
         self.leverage = self.chances * self.played / self.tries
         self.noise = pairs.noise(self.values, discount, slice(None))
+
+    def coverage(self) -> float:
+        """The share of the policy's discounted steps whose pair the held-out steps have."""
+        return min(float((self.chances * self.policy) @ self.is_shown / self.visits.sum()), 1.0)
 
     def outcome_errors(self) -> Errors:
         """Of each pair's mean outcome. Under the Markov assumption they are independent."""
@@ -145,7 +151,7 @@ class _Trial:
 
 
 def _model(
-    pairs: Pairs, policy: Floats, held_out: Flags, discount: float
+    pairs: Pairs, policy: Floats, held_out: Flags, is_shown: Flags, discount: float
 ) -> tuple[Bellman, Floats, Flags]:
     """The equation, the policy as it is played there, and the pairs that it lacks held-out data on.
 
@@ -159,7 +165,7 @@ def _model(
         played = np.divide(shown, totals, out=policy.copy(), where=totals > 0)
         return pairs.equation(held_out | is_lacking[pairs.of_steps], discount), played, is_lacking
 
-    equation, played, is_lacking = without(pairs.tries(held_out) == 0)
+    equation, played, is_lacking = without(~is_shown)
     if discount == 1 and (is_endless := _endless(equation.mixed(played))).any():
         return without(is_lacking | is_endless[pairs.states])
     return equation, played, is_lacking

@@ -9,7 +9,7 @@ import numpy as np
 
 from wia_rl.logs.evidence import Pairs
 from wia_rl.mdp.cells import label_column
-from wia_rl.mdp.graph import Integers, spans
+from wia_rl.mdp.graph import Integers, entries_of_rows
 from wia_rl.mdp.labels import are_whole_numbers
 from wia_rl.planning.bellman import Flags, Floats
 from wia_rl.policies import Choices
@@ -18,27 +18,24 @@ from wia_rl.spaces.keys import key_of
 
 
 class Chances:
-    """The actions that each logged state may take. One more row, the last, is the fallback."""
+    """The actions that each logged state may take. The last row is empty, for any other state."""
 
     def __init__(self, pairs: Pairs, policy: Floats) -> None:
         log, taken = pairs.log, (policy > 0) & (pairs.counts > 0)
         logged = np.flatnonzero(log.visits)
         self.labels = [log.state_labels[state] for state in logged.tolist()]
-        self.action_labels = log.action_labels
         self.spaces = Spaces(Growing(map(key_of, self.labels)), Listed(log.action_labels))
         self.fallback = np.bincount(log.actions) / len(log.actions)
-        self.lengths = np.append(
-            np.bincount(pairs.states[taken], minlength=log.shape[0])[logged], 0
-        )
-        self.first = self.lengths.cumsum() - self.lengths
+        lengths = np.bincount(pairs.states[taken], minlength=log.shape[0])[logged]
+        self.offsets = np.concatenate([[0], lengths, [0]]).cumsum()
         self.actions, self.chances = pairs.actions[taken], policy[taken]
         self.counts = pairs.counts[taken]
 
     def decide(self, states: Any, masks: Flags | None) -> Floats:
         """The probabilities in one state or several. `NONE` is a state that the log lacks."""
-        rows = np.ravel(states)
-        lengths, table = self.lengths[rows], np.zeros((len(rows), len(self.fallback)))
-        entries = spans(self.first[rows], lengths)
+        rows = np.ravel(np.where(states == NONE, len(self.labels), states))
+        entries, lengths = entries_of_rows(self.offsets, rows)
+        table = np.zeros((len(rows), len(self.fallback)))
         table[np.arange(len(rows)).repeat(lengths), self.actions[entries]] = self.chances[entries]
         table = table.reshape(*np.shape(states), -1)
         allowed = True if masks is None else masks
@@ -97,7 +94,7 @@ class LogPolicy:
         row, actions = chances.spaces.observations.find(state), chances.spaces.actions
         numbers, shares = np.arange(actions.size), chances.fallback
         if row != NONE:
-            entries = slice(chances.first[row], chances.first[row + 1])
+            entries = slice(*chances.offsets[row : row + 2])
             numbers, shares = chances.actions[entries], chances.chances[entries]
         return dict(zip(map(actions.value, numbers.tolist()), shares.tolist(), strict=True))
 
@@ -121,19 +118,15 @@ class LogPolicy:
         Whole-number labels rise, and others are in the order of the log.
         """
         chances = self._chances
-        states = np.arange(len(chances.lengths)).repeat(chances.lengths)
+        states = np.arange(len(chances.labels) + 1).repeat(np.diff(chances.offsets))
+        actions = list(map(chances.spaces.actions.value, range(len(chances.fallback))))
         columns = {
             "state": label_column(chances.labels, states),
-            "action": label_column(chances.action_labels, chances.actions),
+            "action": label_column(actions, chances.actions),
             "probability": chances.chances,
             "count": chances.counts,
         }
-        order = np.lexsort(
-            (
-                _places(chances.action_labels)[chances.actions],
-                _places(chances.labels)[states],
-            )
-        )
+        order = np.lexsort((_places(actions)[chances.actions], _places(chances.labels)[states]))
         return {name: column[order] for name, column in columns.items()}
 
     def _as_choices(self) -> Choices:
